@@ -1,0 +1,24 @@
+"""The recognizer `neural`: a CTC network that reads cursive and print."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from wid_neural.decoding import letters_from, spikes_in
+from wid_neural.network import Network
+from wid_stream import Letter, Piece
+
+
+class NeuralRecognizer(Network):
+    name = "neural"
+
+    def __init__(self, models: Path | None = None) -> None:
+        super().__init__(models, "reader.onnx")
+
+    @cached_property
+    def alphabet(self) -> str:
+        return str(self.session.get_modelmeta().custom_metadata_map["alphabet"])
+
+    def recognize(self, pieces: Sequence[Piece]) -> list[list[Letter]]:
+        outputs, places = self.run([piece.frames.values for piece in pieces])
+        return list(map(letters_from, pieces, spikes_in(outputs, places, self.alphabet)))

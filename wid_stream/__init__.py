@@ -1,0 +1,43 @@
+"""Tells who is writing with a digital pen. These names are the public API; docs/plugins.md describes them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wid_stream.arrays import Floats as Floats
+    from wid_stream.arrays import Ints as Ints
+    from wid_stream.errors import InkError as InkError
+    from wid_stream.hookspecs import hookimpl as hookimpl
+    from wid_stream.ink.frames import Frames as Frames
+    from wid_stream.ink.piece import Letter as Letter
+    from wid_stream.ink.piece import Piece as Piece
+    from wid_stream.ink.stroke import Ink as Ink
+    from wid_stream.ink.stroke import Stroke as Stroke
+    from wid_stream.letters.matcher import PrototypeMatcher as PrototypeMatcher
+    from wid_stream.models import ModelFiles as ModelFiles
+    from wid_stream.roles import Fit as Fit
+    from wid_stream.roles import Look as Look
+    from wid_stream.roles import Matcher as Matcher
+    from wid_stream.roles import Reader as Reader
+    from wid_stream.roles import Recognizer as Recognizer
+    from wid_stream.roles import Screen as Screen
+
+_HOMES = {
+    "arrays": ("Floats", "Ints"),
+    "errors": ("InkError",),
+    "hookspecs": ("hookimpl",),
+    "ink.frames": ("Frames",),
+    "ink.piece": ("Letter", "Piece"),
+    "ink.stroke": ("Ink", "Stroke"),
+    "letters.matcher": ("PrototypeMatcher",),
+    "models": ("ModelFiles",),
+    "roles": ("Fit", "Look", "Matcher", "Reader", "Recognizer", "Screen"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `wid-stream --help` need not wait for numpy."""
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"wid_stream.{module}"), name)
+    raise AttributeError(f"module 'wid_stream' has no attribute {name!r}")

@@ -1,0 +1,66 @@
+"""Reads the next piece from many feeds at once, so that the networks run in batches."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wid_stream.arrays import Points
+from wid_stream.engine.evidence import Tally, kind_of
+from wid_stream.engine.feed import Feed, Numbered
+from wid_stream.engine.toolkit import BATCH, PluginError, Toolkit, isolating
+from wid_stream.ink.piece import Piece
+
+
+class Reading(NamedTuple):
+    strokes: list[Numbered]
+    piece: Piece
+    tally: Tally
+
+    @property
+    def first(self) -> int:
+        return self.strokes[0][0]
+
+
+def read_next(toolkit: Toolkit, feeds: Sequence[tuple[Feed, bool]]) -> list[Reading | PluginError | None]:
+    """For each (feed, whether its ink is over): a piece, the fault that spoilt one, or None if it has run dry."""
+    results: list[Reading | PluginError | None] = [None] * len(feeds)
+    approved: dict[int, Piece] = {}
+
+    def spoil(index: int, piece: Piece, error: PluginError) -> None:
+        feeds[index][0].keep(np.zeros(len(piece.trace), dtype=bool))
+        results[index] = error
+
+    wanted = list(range(len(feeds)))
+    while cut := {index: piece for index in wanted if (piece := feeds[index][0].next_piece(feeds[index][1]))}:
+        wanted = []
+        for (index, piece), look in zip(cut.items(), isolating(toolkit.look, list(cut.values())), strict=True):
+            if isinstance(look, PluginError):
+                spoil(index, piece, look)
+            elif feeds[index][0].approve(look):
+                approved[index] = piece
+            else:
+                wanted.append(index)
+
+    statistics = isolating(toolkit.measure, list(approved.values()))
+    for (index, piece), statistic in zip(approved.items(), statistics, strict=True):
+        if isinstance(statistic, PluginError):
+            spoil(index, piece, statistic)
+        else:
+            tally = Tally(kind_of(piece.letters), len(piece.letters), statistic)
+            results[index] = Reading(feeds[index][0].settle(piece), piece, tally)
+    return results
+
+
+def read_whole(toolkit: Toolkit, inks: Sequence[Sequence[Points]]) -> Iterator[list[Reading]]:
+    """Every piece of each finished ink. A plugin's fault is raised, since here nothing is lost by stopping."""
+    for start in range(0, len(inks), BATCH):
+        feeds = [Feed(list(enumerate(ink))[::-1]) for ink in inks[start : start + BATCH]]
+        readings: list[list[Reading]] = [[] for _ in feeds]
+        while any(results := read_next(toolkit, [(feed, True) for feed in feeds])):
+            for own, result in zip(readings, results, strict=True):
+                if isinstance(result, PluginError):
+                    raise result
+                if result:
+                    own.append(result)
+        yield from readings

@@ -1,0 +1,73 @@
+"""Fuses the matchers' scores into one log-likelihood ratio: this writer, against somebody else.
+
+The ratio is linear in each score, and in how well the nearest other writers score. Its weights vary
+with how much is written, how much is enrolled, and how many writers the site's fit has seen.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from wid_stream.arrays import Floats, Ints
+from wid_stream.engine.toolkit import Toolkit
+from wid_stream.models import ModelFiles
+
+COHORT = 12  # the nearest profiles, against which a score is judged
+SHORT_PROBE, SHORT_PROFILE = 30.0, 150.0  # characters at which each side is half as noisy as with none
+
+
+def calibration_key(toolkit: Toolkit) -> str:
+    return f"{toolkit.name.replace('/', ':')}@{toolkit.version}"
+
+
+def trained_weights(toolkit: Toolkit, models: Path | None) -> Floats | None:
+    """The weights that came with the models, if they were fitted for exactly these."""
+    return ModelFiles(Path(__file__).parent, models, "calibration.npz").arrays.get(calibration_key(toolkit))
+
+
+def features(scores: Floats, writers: Ints, sizes: Floats, characters: int, site_writers: int, cohort: int) -> Floats:
+    """(profiles, features) from (profiles, matchers) scores. The first `cohort` profiles are the nearest ones."""
+    others = writers[:, None] != writers[:cohort]
+    count = others.sum(axis=1, keepdims=True)
+    trust = count / (count + 3)
+    terms = np.concatenate([scores, others @ scores[:cohort] * (trust / np.maximum(count, 1)), trust**0, trust], axis=1)
+    brief, thin = SHORT_PROBE / (SHORT_PROBE + characters), SHORT_PROFILE / (SHORT_PROFILE + sizes)
+    conditions = np.empty((len(scores), 6))
+    conditions[:, :4] = 1, brief, brief**2, 2 / (max(site_writers, 1) + 2)
+    conditions[:, 4], conditions[:, 5] = thin, thin * brief
+    products: Floats = (terms[:, :, None] * conditions[:, None]).reshape(len(scores), terms.shape[1] * 6)
+    return products
+
+
+def fit_weights(trials: Floats, offsets: Floats, truths: Ints, ridge: float = 1e-4) -> Floats:
+    """Multinomial logistic regression over the candidates and "nobody enrolled", by Newton's method.
+
+    `trials` is (trials, candidates, features), `offsets` holds each candidate's log prior odds, which are
+    -inf for padding, and `truths` holds the true candidate, or -1 for a stranger.
+    """
+    scale = np.sqrt(np.square(trials).mean(axis=(0, 1))) + 1e-9
+    trials = np.pad(trials / scale, ((0, 0), (0, 1), (0, 0)))
+    offsets = np.pad(offsets, ((0, 0), (0, 1)))
+    flat, wanted = trials.reshape(-1, len(scale)), trials[np.arange(len(trials)), truths].mean(axis=0)
+
+    def loss(weights: Floats) -> float:
+        return float(
+            np.logaddexp.reduce(trials @ weights + offsets, axis=1).mean() - (wanted - ridge / 2 * weights) @ weights
+        )
+
+    weights = np.zeros(len(scale))
+    for _ in range(60):
+        odds = trials @ weights + offsets
+        chances = np.exp(odds - np.logaddexp.reduce(odds, axis=1, keepdims=True))
+        expected = np.einsum("tc,tcf->tf", chances, trials)
+        curvature = ((flat.T * chances.ravel()) @ flat - expected.T @ expected) / len(trials)
+        slope = expected.mean(axis=0) - wanted + ridge * weights
+        step = np.linalg.solve(curvature + ridge * np.eye(len(scale)), slope)
+        if step @ slope < 1e-7:
+            break
+        before = loss(weights)
+        while loss(weights - step) > before:
+            step /= 2
+        weights -= step
+    unscaled: Floats = weights / scale
+    return unscaled

@@ -1,0 +1,15 @@
+"""What a stream of ink is judged against."""
+
+from dataclasses import dataclass
+
+from wid_stream.engine.gallery import Gallery
+from wid_stream.engine.policy import Policy
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    gallery: Gallery
+    policy: Policy
+    pool: frozenset[int] | None = None  # the only writers who may be named; None means everyone
+    one_writer: bool = False  # look for no change of hand, and decide only at the end
+    transcribe: bool = False

@@ -1,0 +1,106 @@
+"""From samples of ink to a profile, and the checks that enrollment makes on itself."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+import numpy as np
+
+from wid_stream.arrays import Floats, Points
+from wid_stream.engine.analysis import read_whole
+from wid_stream.engine.evidence import Kind, Tally, by_kind, characters_in, total
+from wid_stream.engine.gallery import COVERED, Gallery, Inquiry, Profile, Question
+from wid_stream.engine.policy import Policy
+from wid_stream.engine.ranking import rank
+from wid_stream.engine.toolkit import Toolkit
+
+QUICK_PROFILE, FULL_PROFILE = 160, 600  # characters: about one paragraph, and four
+STRETCH = 80
+MOST_STYLES = 4
+NEW_STYLE = 3.0  # a stretch whose likelihood ratio with every style so far is below this begins another
+ODD_SAMPLE = -2.0
+
+
+class Sample(msgspec.Struct, frozen=True):
+    """Enrolled ink, read. The lead matcher also keeps each piece, to learn how one hand varies."""
+
+    stretches: list[Tally]
+    lead_pieces: Floats
+
+    @classmethod
+    def of(cls, toolkit: Toolkit, pieces: Sequence[Tally]) -> "Sample":
+        pieces = [piece for piece in pieces if piece.characters]
+        stretches = []
+        for kind in Kind:
+            own = [piece for piece in pieces if piece.kind is kind]
+            count = max(characters_in(own) // STRETCH, 1)
+            parts = (own[len(own) * part // count : len(own) * (part + 1) // count] for part in range(count))
+            stretches += [total(part) for part in parts if part]
+        lead = np.array([piece.statistic[toolkit.columns[0]] for piece in pieces])
+        return cls(
+            [Tally(each.kind, each.characters, _compact(each.statistic)) for each in stretches],
+            _compact(lead.reshape(len(pieces), toolkit.matchers[0].width)),
+        )
+
+    @property
+    def characters(self) -> int:
+        return characters_in(self.stretches)
+
+    def tallies(self) -> list[Tally]:
+        return [Tally(each.kind, each.characters, each.statistic.astype(np.float32)) for each in self.stretches]
+
+
+def _compact(values: Floats) -> Floats:
+    return values.astype(np.float16) if np.abs(values).max(initial=0) < np.finfo(np.float16).max else values
+
+
+def read_samples(toolkit: Toolkit, inks: Sequence[Sequence[Points]]) -> Iterator[Sample]:
+    return (Sample.of(toolkit, [reading.tally for reading in readings]) for readings in read_whole(toolkit, inks))
+
+
+def fitting_rows(toolkit: Toolkit, samples: Sequence[Sample]) -> list[Floats]:
+    """One writer's part of what `SiteFit.of` takes."""
+    stretches = np.array([tally.statistic for sample in samples for tally in sample.tallies()])
+    lead = np.concatenate([sample.lead_pieces for sample in samples], dtype=np.float32)
+    return [lead, *(stretches[:, columns] for columns in toolkit.columns[1:])]
+
+
+def find_styles(writer: int, samples: Sequence[Sample], calibrated: bool) -> Inquiry[Profile]:
+    """Group the writer's ink into styles, such as print and cursive. Ask a gallery that has nobody in it."""
+    stretches = [tally for sample in samples for tally in sample.tallies()]
+    styles = [style for style in by_kind(stretches) if style.kind is not Kind.TEXT]
+    text = [stretch for stretch in stretches if stretch.kind is Kind.TEXT]
+    found = text[:1]
+    for stretch in text[1:] if calibrated else ():
+        (answer,) = yield [Question(stretch, hands=found)]
+        nearest = int(np.argmax(answer.hands))
+        if answer.hands[nearest] < NEW_STYLE and len(found) < MOST_STYLES and stretch.characters >= STRETCH / 2:
+            found = [*found, stretch]
+        else:
+            found[nearest] += stretch
+    # The blend of all the text stays too: a page may well mix the styles.
+    styles += [total(text), *(found if len(found) > 1 else ())] if text else []
+    return Profile(writer, [style for style in styles if style.characters >= COVERED] or by_kind(stretches))
+
+
+def odd_samples(writer: int, samples: Sequence[Sample]) -> Inquiry[list[int]]:
+    """The indices of samples whose text is unlike that of the writer's other samples."""
+    texts = {
+        index: total(text)
+        for index, sample in enumerate(samples)
+        if characters_in(text := [each for each in sample.tallies() if each.kind is Kind.TEXT]) >= COVERED
+    }
+    if len(texts) < 2:
+        return []
+    everything = total(texts.values())
+    answers = yield [Question(text, writer, [everything - text]) for text in texts.values()]
+    return [index for index, answer in zip(texts, answers, strict=True) if answer.hands[0] < ODD_SAMPLE]
+
+
+def lookalike(gallery: Gallery, policy: Policy, writer: int, samples: Sequence[Sample]) -> Inquiry[int | None]:
+    """Another enrolled writer who would be named for this ink."""
+    tallies = by_kind(tally for sample in samples for tally in sample.tallies())
+    answers = yield [Question(tally, writer) for tally in tallies]
+    for answer in answers:
+        answer.writers.pop(writer, None)
+    best = rank(gallery, tallies, answers, None)[:1]
+    return best[0].writer if best and best[0].log_odds >= policy.naming_threshold else None

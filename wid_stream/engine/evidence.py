@@ -1,0 +1,58 @@
+"""What ink amounts to, once it has been read: statistics that add."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+import msgspec
+
+from wid_stream.arrays import Floats
+from wid_stream.ink.piece import Letter
+
+
+class Kind(IntEnum):
+    """One person's capitals or sums may look nothing like their running text."""
+
+    TEXT = 0
+    CAPITALS = 1
+    FIGURES = 2
+
+
+def kind_of(letters: list[Letter]) -> Kind:
+    symbols = [letter.symbol for letter in letters if letter.symbol not in ".,'\""]
+    small = sum(symbol.isalpha() and not symbol.isupper() for symbol in symbols)
+    # The recognizer often takes C, O, S and the like for small letters, so a few of those prove nothing.
+    small -= sum(symbol in "cosuvwxzl" for symbol in symbols) // 2
+    if small >= 0.3 * len(symbols) or len(symbols) < 2:
+        return Kind.TEXT
+    return Kind.CAPITALS if 2 * sum(symbol.isalpha() for symbol in symbols) > len(symbols) else Kind.FIGURES
+
+
+class Tally(msgspec.Struct, frozen=True, gc=False):
+    """A stretch of ink of one kind."""
+
+    kind: Kind
+    characters: int
+    statistic: Floats
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.kind, self.characters + other.characters, self.statistic + other.statistic)
+
+    def __sub__(self, other: "Tally") -> "Tally":
+        return Tally(self.kind, self.characters - other.characters, self.statistic - other.statistic)
+
+
+def total(tallies: Iterable[Tally]) -> Tally:
+    first, *rest = tallies
+    return sum(rest, first)
+
+
+def by_kind(tallies: Iterable[Tally]) -> list[Tally]:
+    """The sum for each kind that occurs."""
+    sums: dict[Kind, Tally] = {}
+    for tally in tallies:
+        sums[tally.kind] = sums[tally.kind] + tally if tally.kind in sums else tally
+    return list(sums.values())
+
+
+def characters_in(tallies: Iterable[Tally]) -> int:
+    return sum(tally.characters for tally in tallies)

@@ -1,0 +1,52 @@
+"""From likelihood ratios to probabilities, with "nobody enrolled" as an outcome of its own."""
+
+from collections.abc import Iterable, Sequence
+from math import exp, log
+from typing import NamedTuple
+
+from wid_stream.engine.evidence import Tally
+from wid_stream.engine.gallery import Answer, Gallery
+
+UNCOVERED_WEIGHT = 0.25
+
+
+class Candidate(NamedTuple):
+    writer: int
+    score: float
+    log_odds: float
+
+    @property
+    def probability(self) -> float:
+        return exp(self.log_odds - log_sum([self.log_odds, 0]))
+
+
+def log_sum(values: Iterable[float]) -> float:
+    values = list(values)
+    top = max(values)
+    return top + log(sum(exp(value - top) for value in values))
+
+
+def rank(
+    gallery: Gallery, tallies: Sequence[Tally], answers: Sequence[Answer], pool: frozenset[int] | None
+) -> list[Candidate]:
+    """The candidates for ink of one or more kinds, best first.
+
+    Half the prior belief goes to a stranger and the rest is shared among the pool. So a larger
+    gallery asks for more evidence, and a stranger's chance of being named does not grow with it.
+    """
+    scores = {writer: 0.0 for answer in answers for writer in answer.writers if pool is None or writer in pool}
+    for tally, answer in zip(tallies, answers, strict=True):
+        covering, floor = gallery.covering[tally.kind], min(answer.writers.values(), default=0.0)
+        for writer in scores:
+            ratio = answer.writers.get(writer, floor)
+            # Writing of a kind that a profile lacks is weak evidence for it, and none against.
+            weak = writer not in covering and gallery.weights is not None
+            scores[writer] += UNCOVERED_WEIGHT * log_sum([ratio, 0]) if weak else ratio
+    ordered = sorted(scores, key=scores.__getitem__, reverse=True)
+    if gallery.weights is None or not ordered:
+        return [Candidate(writer, scores[writer], -float("inf")) for writer in ordered]
+    odds = [scores[writer] - log(gallery.headcount(pool)) for writer in ordered]
+    rest = log_sum([0, *odds[1:]])
+    everyone = log_sum([odds[0], rest])
+    against = [rest, *(everyone + log(1 - exp(own - everyone)) for own in odds[1:])]
+    return [Candidate(writer, scores[writer], a - b) for writer, a, b in zip(ordered, odds, against, strict=True)]

@@ -1,0 +1,133 @@
+"""One pen's session: turn after turn, each with its verdicts."""
+
+import msgspec
+
+from wid_stream.engine.analysis import Reading
+from wid_stream.engine.context import Context
+from wid_stream.engine.evidence import Tally, characters_in
+from wid_stream.engine.feed import Feed
+from wid_stream.engine.gallery import Answer, Inquiry, Question
+from wid_stream.engine.lookout import Held, Incumbent, Lookout
+from wid_stream.engine.outcomes import Decision, Outcome, State, Transcript
+from wid_stream.engine.ranking import Candidate, rank
+
+# In log odds.
+HANDOVER = 6.0
+EARLY_MARGIN = 0.5  # short ink is judged many times over, and each look is a chance to err
+HYSTERESIS = 2.5
+
+FEWEST_TO_NAME = 8  # characters
+REJUDGE_GROWTH = 1.15  # once a turn is decided, this much more ink is worth another look
+SHOWN_CANDIDATES = 5
+
+
+class Turn(msgspec.Struct):
+    number: int = 0
+    first: int = 0
+    ink: Lookout = msgspec.field(default_factory=Lookout)
+    state: State | None = None
+    writer: int | None = None
+    retracted: bool = False
+    judged: int = 0  # characters at the last look
+    candidates: list[Candidate] = []
+
+
+class Session(msgspec.Struct):
+    feed: Feed = msgspec.field(default_factory=Feed)
+    turn: Turn = msgspec.field(default_factory=Turn)
+    decisions: int = 0
+
+    def absorb(self, reading: Reading, context: Context) -> Inquiry[list[Outcome]]:
+        turn, tally = self.turn, reading.tally
+        outcomes: list[Outcome] = []
+        if context.transcribe and tally.characters:
+            outcomes.append(Transcript(reading.piece.text, reading.first, reading.strokes[-1][0] + 1))
+        if not tally.characters:
+            return outcomes
+        if context.one_writer or not (turn.ink.settled or turn.ink.tail):
+            turn.ink.hold(Held(reading.first, tally, None))
+        elif (yield from self._handed_over(reading, context)):
+            return outcomes
+        if context.one_writer or self._catching_up():
+            return outcomes
+        characters = characters_in(tallies := turn.ink.tallies)
+        if turn.state in ("identified", "unknown") and characters < REJUDGE_GROWTH * turn.judged:
+            return outcomes
+        before = turn.state, turn.writer
+        self._judge(tallies, (yield self._questions(tallies, context)), context, final=False)
+        if before != (turn.state, turn.writer):
+            outcomes.append(self._decision(final=False))
+        return outcomes
+
+    def rest(self, context: Context) -> Inquiry[list[Outcome]]:
+        """The ink is over, for good or for now. Whatever comes later is a new turn."""
+        turn = self.turn
+        if self.feed.reached <= turn.first and self.decisions:
+            return []
+        tallies = turn.ink.tallies
+        self._judge(tallies, (yield self._questions(tallies, context)), context, final=True)
+        decision = self._decision(final=True)
+        self.turn, self.feed = Turn(turn.number + 1, self.feed.reached), Feed(reached=self.feed.reached)
+        return [decision]
+
+    def _handed_over(self, reading: Reading, context: Context) -> Inquiry[bool]:
+        turn, ink = self.turn, self.turn.ink
+        incumbent = Incumbent(context.gallery, turn.writer, ink.settled, context.pool)
+        (answer,) = yield [incumbent.question(reading.tally)]
+        support = incumbent.support(reading.tally, answer)
+        ink.hold(Held(reading.first, reading.tally, support and -support, reading.strokes))
+        support, _ = yield from ink.weigh(incumbent)
+        if support > -HANDOVER:
+            return False
+        # The newcomer's strokes were sized by the last hand, so they are read again.
+        strokes = [stroke for held in ink.tail[ink.likeliest_change() :] for stroke in held.strokes]
+        self.feed.start_over(strokes)
+        self.turn = Turn(turn.number + 1, strokes[0][0])
+        return True
+
+    def _catching_up(self) -> bool:
+        return bool(self.feed.waiting) and self.feed.waiting[-1][0] < self.feed.reached
+
+    def _questions(self, tallies: list[Tally], context: Context) -> list[Question]:
+        return [Question(tally, self.turn.writer, pool=context.pool) for tally in tallies]
+
+    def _judge(self, tallies: list[Tally], answers: list[Answer], context: Context, final: bool) -> None:
+        turn, gallery, policy = self.turn, context.gallery, context.policy
+        candidates, characters = rank(gallery, tallies, answers, context.pool), characters_in(tallies)
+        enough = characters >= policy.sufficiency
+        best = candidates[0] if candidates and characters >= FEWEST_TO_NAME else None
+
+        # A final verdict and a first `identified` rest on the evidence alone. Between them, a state resists change.
+        threshold = policy.naming_threshold + EARLY_MARGIN * (not enough)
+        if best and not final and (turn.state in ("identified", "unknown") or not enough):
+            if best.writer == turn.writer:
+                threshold -= HYSTERESIS
+            elif turn.retracted or turn.state == "unknown":
+                threshold += HYSTERESIS / 2
+        writer = best.writer if best and best.log_odds >= threshold else None
+
+        # Ink of a kind that most profiles lack cannot show that nobody matches.
+        half = len(gallery.rows_of) / 2
+        comparable = characters_in(tally for tally in tallies if len(gallery.covering[tally.kind]) >= half)
+        if writer is not None:
+            turn.state = "identified" if enough else "provisional"
+        else:
+            turn.state = "unknown" if enough and comparable >= policy.sufficiency / 2 else "insufficient"
+        turn.retracted |= turn.writer is not None and writer != turn.writer
+        turn.writer, turn.judged, turn.candidates = writer, characters, candidates[:SHOWN_CANDIDATES]
+
+    def _decision(self, final: bool) -> Decision:
+        turn = self.turn
+        assert turn.state is not None
+        self.decisions += 1
+        return Decision(
+            count=self.decisions - 1,
+            turn=turn.number,
+            state=turn.state,
+            writer=turn.writer,
+            characters=turn.judged,
+            first=turn.first,
+            stop=self.feed.reached,
+            final=final,
+            candidates=turn.candidates,
+        )

@@ -1,0 +1,92 @@
+"""The watch on a claimed writer: is this still their hand? It lasts through pauses and changes of pen."""
+
+import msgspec
+
+from wid_stream.engine.analysis import Reading
+from wid_stream.engine.context import Context
+from wid_stream.engine.evidence import Kind, Tally, by_kind, characters_in
+from wid_stream.engine.feed import Feed
+from wid_stream.engine.gallery import Answer, Inquiry, Question
+from wid_stream.engine.lookout import Held, Incumbent, Lookout
+from wid_stream.engine.outcomes import Finding, FindingKind, Outcome
+from wid_stream.engine.ranking import rank
+
+CONFIRMING, RETURNING = 5.0, 5.0  # log-likelihood ratios
+FEWEST_TO_ALERT = 25  # characters
+OPENING = 40  # a change within this many characters counts as one from the start
+
+
+class Watch(msgspec.Struct):
+    """While the hand is another's, `ink` looks out for the claimed writer's return instead."""
+
+    claimed: int
+    feed: Feed = msgspec.field(default_factory=Feed)
+    ink: Lookout = msgspec.field(default_factory=Lookout)
+    own: list[Tally] = []  # the claimed writer's settled ink, put aside during an episode
+    characters: int = 0
+    confirmed: bool = False
+    mismatched: bool = False
+    likely: int | None = None  # in this episode, as far as is known by now
+    findings: int = 0
+
+    def absorb(self, reading: Reading, context: Context) -> Inquiry[list[Outcome]]:
+        tally, ink, gallery = reading.tally, self.ink, context.gallery
+        self.characters += tally.characters
+        # Sums never raise an alert: they differ too little between people, and too much between tasks.
+        if not tally.characters or tally.kind is Kind.FIGURES:
+            return []
+        profiled = self.claimed in gallery.rows_of
+        # Ink from today helps only once it is known to be theirs, or a stand-in would vouch for themselves.
+        today = (self.own if self.mismatched else ink.settled) if self.confirmed or not profiled else []
+        incumbent = Incumbent(gallery, self.claimed, today, context.pool)
+        (answer,) = yield [incumbent.question(tally)]
+        sign = 1 if self.mismatched else -1
+        support = incumbent.support(tally, answer)
+        ink.hold(Held(reading.first, tally, support and sign * support))
+        support, answers = yield from ink.weigh(incumbent)
+
+        if self.mismatched and support >= RETURNING:
+            return [self._turn("right_hand_returned", None)]
+        suspect = ink.suspect() if answers and not self.mismatched else []
+        if support <= -context.policy.alarm_threshold and characters_in(suspect) >= FEWEST_TO_ALERT:
+            before = characters_in(ink.tallies) - characters_in(suspect)
+            midway = self.findings or self.confirmed or (not profiled and before >= OPENING)
+            kind: FindingKind = "other_hand_midway" if midway else "other_hand_from_start"
+            return [self._turn(kind, self._likely(suspect, answers, context))]
+        if ink.settled and (self.likely is None if self.mismatched else profiled and not self.confirmed):
+            yield from self._recognize_settled(context)
+        return []
+
+    def rest(self, context: Context) -> Inquiry[list[Outcome]]:
+        """The next ink may come from another pen, with its own unit and orientation."""
+        self.feed = Feed(reached=self.feed.reached)
+        yield []
+        return []
+
+    def _recognize_settled(self, context: Context) -> Inquiry[None]:
+        settled = self.ink.settled
+        answers = yield [Question(tally, self.claimed, pool=context.pool) for tally in settled]
+        if self.mismatched:
+            self.likely = self._likely(settled, answers, context)
+        elif characters_in(settled) >= OPENING:
+            claim = Incumbent(context.gallery, self.claimed, [], context.pool)
+            self.confirmed = sum(claim.support(*pair) or 0 for pair in zip(settled, answers, strict=True)) >= CONFIRMING
+
+    def _likely(self, tallies: list[Tally], answers: list[Answer], context: Context) -> int | None:
+        for best in rank(context.gallery, tallies, answers, context.pool)[:1]:
+            if best.log_odds >= context.policy.naming_threshold and best.writer != self.claimed:
+                return best.writer
+        return None
+
+    def _turn(self, kind: FindingKind, likely: int | None) -> Finding:
+        """Begin or end an episode at the likeliest change."""
+        ink = self.ink
+        ink.settle(ink.likeliest_change())
+        finding = Finding(self.findings, kind, self.claimed, likely, ink.tail[0].first, self.feed.reached)
+        since = [held.tally for held in ink.tail]
+        if self.mismatched:
+            self.ink, self.own = Lookout(by_kind(self.own + since)), []
+        else:
+            self.ink, self.own = Lookout(by_kind(since)), ink.settled if kind == "other_hand_midway" else []
+        self.mismatched, self.likely, self.findings = not self.mismatched, likely, self.findings + 1
+        return finding

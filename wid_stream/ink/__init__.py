@@ -1,0 +1,1 @@
+"""Strokes, their size, and the frames that the networks read."""

@@ -1,0 +1,52 @@
+"""What recognizers and matchers are given: a few words of ink."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from wid_stream.arrays import Floats, Ints
+from wid_stream.ink.frames import Frames, to_frames
+from wid_stream.ink.trace import Trace
+
+
+class Letter(NamedTuple):
+    """One recognized character.
+
+    Each span is a range `[start, stop)` of indices into the piece's points. They may be fractional,
+    since a letter can end between two samples. A late dot or cross is a further span.
+    """
+
+    symbol: str
+    confidence: float
+    spans: tuple[tuple[float, float], ...]
+    starts_word: bool = False
+
+
+@dataclass
+class Piece:
+    """Whole strokes, turned upright and scaled so that a small letter is about 1 high."""
+
+    trace: Trace
+    letters: list[Letter] = field(default_factory=list)
+    features: dict[str, Floats] = field(default_factory=dict)
+    """Anything that a plugin worked out and another call can reuse, by name."""
+
+    @cached_property
+    def frames(self) -> Frames:
+        return to_frames(self.trace)
+
+    @cached_property
+    def owners(self) -> Ints:
+        """For each frame, the index of its letter, or -1."""
+        owners = np.full(len(self.frames), -1)
+        spans = [(index, span) for index, letter in enumerate(self.letters) for span in letter.spans]
+        edges = self.frames.first_point.searchsorted([span for _, span in spans]).tolist()
+        for (index, _), (start, stop) in zip(spans, edges, strict=True):
+            owners[start:stop] = index
+        return owners
+
+    @property
+    def text(self) -> str:
+        return "".join(" " * letter.starts_word + letter.symbol for letter in self.letters)

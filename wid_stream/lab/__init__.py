@@ -1,0 +1,1 @@
+"""Training, evaluation and simulated writers. The daemon never imports this."""

@@ -1,0 +1,95 @@
+"""The matchers' models that need no gradients: prototypes, the background mixture and the style prior."""
+
+from collections.abc import Sequence
+from string import ascii_lowercase
+
+import numpy as np
+from numpy.random import Generator
+from scipy.linalg import eigh
+from sklearn.cluster import KMeans
+from sklearn.mixture import GaussianMixture
+
+from wid_gmm import point_features
+from wid_neural.letters import Letters, in_writer_space
+from wid_neural.style import Style, pooled, within_writer_scatter
+from wid_stream.arrays import Floats, Ints
+from wid_stream.ink.piece import Piece
+from wid_stream.letters.formulas import exponential_membership
+from wid_stream.letters.matcher import PrototypeMatcher
+
+Writers = Sequence[Sequence[Piece]]
+Arrays = dict[str, np.ndarray]
+
+PROTOTYPES = 30
+COMPONENTS = 256
+DIRECTIONS = 64
+SURE = 0.6  # letters read with less confidence shape no prototype
+MOST_EXAMPLES = 5000  # of one letter
+
+
+def _described(matcher: PrototypeMatcher, writers: Writers) -> tuple[Floats, Ints, Ints]:
+    """The description, letter and writer of every small letter that was read with confidence."""
+    rows, letters, authors = [], [], []
+    for author, pieces in enumerate(writers):
+        read = [letter for piece in pieces for letter in piece.letters]
+        codes = np.array([ascii_lowercase.find(letter.symbol) if letter.confidence > SURE else -1 for letter in read])
+        if (kept := codes >= 0).any():
+            rows.append(matcher.describe(pieces)[kept])
+            letters.append(codes[kept])
+            authors.append(np.full(kept.sum(), author))
+    return np.concatenate(rows), np.concatenate(letters), np.concatenate(authors)
+
+
+def _prototypes(rows: Floats, letters: Ints, beta: float, random: Generator) -> Arrays:
+    prototypes, usage = [], []
+    for letter in range(len(ascii_lowercase)):
+        own = random.permutation(rows[letters == letter])[:MOST_EXAMPLES]
+        # A small corpus may hold too few of a letter, and then any letters stand in.
+        own = own if len(own) >= PROTOTYPES else random.permutation(rows)[: 2 * PROTOTYPES]
+        clusters = KMeans(PROTOTYPES, n_init=1, random_state=int(random.integers(2**31))).fit(own)
+        prototypes.append(clusters.cluster_centers_)
+        usage.append(exponential_membership(clusters.transform(own), beta).mean(axis=0))
+    alphabet = np.array(list(map(ord, ascii_lowercase)))
+    return {"alphabet": alphabet, "prototypes": np.array(prototypes, dtype=np.float16), "usage": np.array(usage)}
+
+
+def shape_prototypes(matcher: PrototypeMatcher, writers: Writers, random: Generator) -> Arrays:
+    rows, letters, _ = _described(matcher, writers)
+    return _prototypes(rows, letters, matcher.beta, random)
+
+
+def learned_prototypes(matcher: Letters, writers: Writers, random: Generator) -> Arrays:
+    """Take away each letter's mean, keep the directions that part writers best, and cluster there."""
+    rows, letters, authors = _described(matcher, writers)
+    means = _group_means(rows, letters, len(ascii_lowercase))
+    offsets = rows - means[letters]
+    # A habit may belong to one letter, so a class is one writer's one letter.
+    _, classes = np.unique(authors * len(ascii_lowercase) + letters, return_inverse=True)
+    within = np.cov((offsets - _group_means(offsets, classes, classes.max() + 1)[classes]).T)
+    ridge = 0.02 * np.diag(np.diag(within) + 0.1 * np.diag(within).mean())
+    directions = eigh(np.cov(offsets.T), within + ridge)[1][:, -DIRECTIONS:].astype(np.float32)
+    model = _prototypes(in_writer_space(offsets, directions), letters, matcher.beta, random)
+    return model | {"means": means, "directions": directions}
+
+
+def _group_means(rows: Floats, groups: Ints, count: int) -> Floats:
+    sums = np.zeros((count, rows.shape[1]), dtype=np.float32)
+    np.add.at(sums, groups, rows)
+    means: Floats = sums / np.maximum(np.bincount(groups, minlength=count), 1)[:, None].astype(np.float32)
+    return means
+
+
+def background_mixture(writers: Writers, random: Generator) -> Arrays:
+    frames = np.concatenate([point_features(piece) for pieces in writers for piece in pieces[:8]])
+    seed = int(random.integers(2**31))
+    mixture = GaussianMixture(
+        COMPONENTS, covariance_type="diag", tol=0.02, reg_covar=0.01, init_params="k-means++", random_state=seed
+    ).fit(random.permutation(frames)[:120_000])
+    return {"weights": mixture.weights_, "means": mixture.means_, "deviations": np.sqrt(mixture.covariances_)}
+
+
+def style_prior(matcher: Style, writers: Writers) -> Arrays:
+    statistics = [matcher.statistic(pieces) for pieces in writers]
+    scatter, freedom = within_writer_scatter(statistics)
+    mean = np.mean([pooled(own.sum(axis=0)) for own in statistics], axis=0)
+    return {"mean": mean, "within": (scatter / freedom).astype(np.float32)}

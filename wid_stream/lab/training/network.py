@@ -1,0 +1,103 @@
+"""The shape that every network shares, and the loop that trains one."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from wid_neural.packing import GAP, STRIDE, steps_for
+from wid_stream.arrays import Floats
+
+Label = TypeVar("Label")
+Track = Callable[[range], Iterable[int]]
+
+
+class Convolution(nn.Module):
+    """Three taps as one matrix product, which quantizes well and treats every step alike."""
+
+    def __init__(self, inputs: int, outputs: int, dilation: int) -> None:
+        super().__init__()
+        self.dilation = dilation
+        self.linear = nn.Linear(3 * inputs, outputs, bias=False)
+        self.norm = nn.BatchNorm1d(outputs)
+
+    def forward(self, steps: Tensor) -> Tensor:
+        padded = nn.functional.pad(steps, (0, 0, self.dilation, self.dilation))
+        taps = torch.cat([padded[: -2 * self.dilation], steps, padded[2 * self.dilation :]], dim=1)
+        return torch.relu(self.norm(self.linear(taps)))
+
+
+class Network(nn.Module):
+    """Dilated residual convolutions over packed pieces, then one linear layer a step."""
+
+    def __init__(self, features: int, width: int, dilations: Sequence[int], outputs: int, normed: bool = False) -> None:
+        super().__init__()
+        self.stem = Convolution(STRIDE * features, width, 1)
+        self.blocks = nn.ModuleList(Convolution(width, width, dilation) for dilation in dilations)
+        self.head = nn.Sequential(nn.Linear(width, outputs), nn.BatchNorm1d(outputs) if normed else nn.Identity())
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        steps = self.stem(inputs) * mask
+        for block in self.blocks:
+            steps = steps + block(steps) * mask
+        outputs: Tensor = self.head(steps * len(self.blocks) ** -0.5)
+        return outputs
+
+
+def batch_of(examples: Iterator[tuple[Floats, Label]], steps: int) -> tuple[list[Floats], list[Label]]:
+    """As many examples as fit: a fixed number of steps lets the network be compiled once."""
+    pieces: list[Floats] = []
+    labels: list[Label] = []
+    for frames, label in examples:
+        if (needed := steps_for(len(frames)) + GAP) <= steps:
+            pieces.append(frames)
+            labels.append(label)
+            steps -= needed
+        elif pieces:
+            break
+    return pieces, labels
+
+
+def side_by_side(outputs: Tensor, places: list[slice]) -> Tensor:
+    """Unpack to (longest, pieces, width). Past a piece's end come steps that are not its own."""
+    longest = max(place.stop - place.start for place in places)
+    rows = torch.arange(longest)[:, None] + torch.tensor([place.start for place in places])
+    return outputs.index_select(0, rows.clamp(max=len(outputs) - 1).flatten()).view(*rows.shape, -1)
+
+
+def optimize(model: nn.Module, loss: Callable[[], Tensor], updates: int, track: Track, decay: float) -> None:
+    """Muon for the convolutions and AdamW for the rest, with a short warm-up and a long cool-down."""
+    matrices = [layer.linear.weight for layer in model.modules() if isinstance(layer, Convolution)]
+    others = [weight for weight in model.parameters() if all(weight is not matrix for matrix in matrices)]
+    optimizers = [
+        torch.optim.Muon(matrices, lr=4e-3, weight_decay=decay, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, lr=4e-3, weight_decay=0.02, fused=True),
+    ]
+
+    def pace(update: int) -> float:
+        return min((update + 1) / 100, 1.0, (1.005 - update / updates) / 0.7)
+
+    schedules = [torch.optim.lr_scheduler.LambdaLR(optimizer, pace) for optimizer in optimizers]
+    torch.set_flush_denormal(True)
+    model.train()
+    for _ in track(range(updates)):
+        model.zero_grad()
+        torch.autograd.backward(loss())
+        nn.utils.clip_grad_norm_(model.parameters(), 2.0)
+        for optimizer, schedule in zip(optimizers, schedules, strict=True):
+            optimizer.step()
+            schedule.step()
+    model.eval()
+
+
+def compiled(network: Network) -> Callable[[Floats, Floats], Tensor]:
+    """The network in bfloat16, taking what `pack` returns."""
+    fast = torch.compile(network, dynamic=False)
+
+    def run(inputs: Floats, mask: Floats) -> Tensor:
+        with torch.autocast("cpu", torch.bfloat16):
+            outputs: Tensor = fast(torch.from_numpy(inputs).bfloat16(), torch.from_numpy(mask).bfloat16())
+        return outputs
+
+    return run

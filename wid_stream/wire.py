@@ -1,0 +1,115 @@
+"""Topics and messages, for both the daemon and the pens. docs/protocol.md is the reference."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Annotated, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from wid_stream.arrays import Points
+from wid_stream.errors import InkError, UserError
+from wid_stream.ink.stroke import Stroke
+
+Content = TypeVar("Content")
+
+TOPIC_ID = re.compile(r"[A-Za-z0-9_:-]{1,64}")
+LARGEST_MESSAGE = 2 * 2**20
+MOST_STROKES = 10_000
+
+
+def topic_id(text: str, what: str = "pen") -> str:
+    if not TOPIC_ID.fullmatch(text):
+        raise UserError(f"a {what} id is 1 to 64 of the characters A-Z a-z 0-9 _ : -, which {text[:80]!r} is not")
+    return text
+
+
+@dataclass(frozen=True)
+class Topics:
+    prefix: str = "wid"
+
+    def pen(self, pen: str, leaf: str) -> str:
+        return f"{self.prefix}/pens/{pen}/{leaf}"
+
+    def route(self, route: str, pen: str) -> str:
+        return f"{self.prefix}/routes/{route}/{pen}"
+
+    @property
+    def alerts(self) -> str:
+        return f"{self.prefix}/alerts"
+
+    @property
+    def status(self) -> str:
+        return f"{self.prefix}/status"
+
+    def split(self, topic: str) -> tuple[str, str]:
+        """The pen and the leaf of a pen's topic."""
+        pen, _, leaf = topic.removeprefix(f"{self.prefix}/pens/").partition("/")
+        return pen, leaf
+
+
+class InkMessage(msgspec.Struct, Generic[Content], omit_defaults=True):
+    session: Annotated[str, msgspec.Meta(min_length=1, max_length=128, pattern=r"\A[^\x00-\x1f]*\Z")]
+    seq: Annotated[int, msgspec.Meta(ge=0, lt=2**31 - MOST_STROKES)]
+    strokes: Annotated[list[Content], msgspec.Meta(max_length=MOST_STROKES)]
+    end: bool | None = False
+    at: Annotated[float, msgspec.Meta(ge=0, lt=2e14)] | None = None
+
+
+class Ack(msgspec.Struct):
+    session: str
+    next: int
+
+
+class Problem(msgspec.Struct, omit_defaults=True):
+    error: str
+    detail: str
+    session: str | None = None
+    strokes: tuple[int, int] | None = None
+
+
+class Refusal(Exception):
+    """Carries what to tell the pen."""
+
+    def __init__(self, error: str, detail: str, session: str | None = None) -> None:
+        super().__init__(detail)
+        self.problem = Problem(error, detail, session)
+
+
+class Sound(NamedTuple):
+    """A stroke that passed every check: as msgpack, to be stored, and as points."""
+
+    packed: bytes
+    points: Points
+
+
+_MALFORMED = (msgspec.DecodeError, RecursionError, UnicodeError, OverflowError)
+_DECODERS = {
+    as_json: (codec.Decoder(InkMessage[msgspec.Raw]), codec.Decoder(Stroke))
+    for as_json, codec in ((False, msgspec.msgpack), (True, msgspec.json))
+}
+
+
+def decode_ink(payload: bytes, as_json: bool) -> InkMessage[msgspec.Raw]:
+    """The strokes are left for `decode_stroke`, so that a bad one spoils none of the others."""
+    if len(payload) > LARGEST_MESSAGE:
+        raise Refusal("too_large", f"the message has {len(payload)} bytes; split it into ones of {LARGEST_MESSAGE}")
+    try:
+        message: InkMessage[msgspec.Raw] = _DECODERS[as_json][0].decode(payload)
+    except _MALFORMED as error:
+        hint = "; JSON goes to the topic .../ink/json" if not as_json and payload.lstrip()[:1] == b"{" else ""
+        form = "JSON" if as_json else "msgpack"
+        raise Refusal("bad_message", f"send {form} with session, seq and strokes{hint} ({error})") from None
+    return message
+
+
+def decode_stroke(raw: bytes | msgspec.Raw, as_json: bool = False) -> Sound:
+    try:
+        stroke: Stroke = _DECODERS[as_json][1].decode(raw)
+    except _MALFORMED as error:
+        raise InkError(f"a stroke is lists of numbers x and y, and may have t and p ({error})") from None
+    return Sound(msgspec.msgpack.encode(stroke), stroke.points())
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
