@@ -1,9 +1,17 @@
 """Readers for the ink files that people have."""
 
+from wid_formats.iam import Iam
+from wid_formats.iink import Iink
+from wid_formats.inkml import InkML
 from wid_formats.native import Native
+from wid_formats.remarkable import Remarkable
+from wid_formats.svc import Svc
+from wid_formats.table import Table
+from wid_formats.uim import Uim
+from wid_formats.xournal import Xournal
 from wid_stream import Reader, hookimpl
 
 
 @hookimpl
 def register_readers() -> list[Reader]:
-    return [Native()]
+    return [Iam(), Iink(), InkML(), Native(), Remarkable(), Svc(), Table(), Uim(), Xournal()]

@@ -2,17 +2,20 @@
 
 import msgspec
 
-from wid_stream import Ink, InkError, Stroke
+from wid_formats.base import FileReader
+from wid_formats.text import load_json
+from wid_stream import Ink, Stroke
+
+DECODER = msgspec.json.Decoder(Ink, strict=False)
 
 
-class Native:
+class Native(FileReader):
     name = "json"
+    title = "JSON ink"
 
-    def accepts(self, suffix: str, content: bytes) -> bool:
-        return suffix == ".json"
-
-    def read(self, content: bytes) -> list[Stroke]:
+    def parse(self, content: bytes) -> list[Stroke]:
         try:
-            return msgspec.json.decode(content, type=Ink).strokes
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise InkError(f"it is not JSON ink: {error}") from None
+            return DECODER.decode(content).strokes
+        except (msgspec.DecodeError, UnicodeError):
+            # Only a file that has been through an editor or a script pays for the slow parser.
+            return msgspec.convert(load_json(content), Ink, strict=False).strokes
