@@ -1,0 +1,106 @@
+import pytest
+from reading import INK, read, xs
+from writers import table
+
+from wid_stream import InkError
+
+CLEAN = table(INK).decode()
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+SAVED = {
+    "decimal commas": GERMAN,
+    "grouped with points": GERMAN.replace("1204,0", "1.204"),
+    "grouped with commas": CLEAN.replace("1204.0", '"1,204"'),
+    "separator hint": f"sep=;\n{GERMAN}",
+    "title": f"Pen log: x, y and time,,,,\nExported 2024-01-02 10:00,,,,\n,,,,\n{CLEAN}",
+    "row of units": CLEAN.replace("time_ms,pressure", "time,pressure\n,mm,mm,ms,"),
+    "empty rows": CLEAN.replace("\n", "\n,,,,\n\n"),
+    "spaces": CLEAN.replace(",", "   "),
+    "padding": CLEAN.replace(",", " , "),
+    "bars": CLEAN.replace(",", "|"),
+    "reversed": "\n".join(",".join(line.split(",")[::-1]) for line in CLEAN.splitlines()),
+    "long names": CLEAN.replace("stroke,x,y,time_ms", "Stroke ID,Pos X [mm],posY,Time (ms)"),
+    "joined files": CLEAN.replace("\n1,7", f"\n{CLEAN.split()[0]}\n1,7"),
+    "code page": f"Müller\n{CLEAN}".encode("cp1252"),
+    "minus sign": CLEAN.replace("-", "\u2212"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_log_reads_the_same_however_it_was_saved(way):
+    assert read("a.csv", SAVED[way]) == INK
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("pen_down", "1 1 0 0 1 1"),
+        ("Status", "TRUE TRUE FALSE FALSE TRUE TRUE"),
+        ("state", "down down up up down down"),
+        ("event", "pointerdown pointerup pointermove pointermove pointerdown pointermove"),
+        ("pen_up", "0 1 1 1 0 1"),
+        ("pressure", "5 5 0 0 5 5"),
+        ("tool", "pen pen eraser highlighter pen pen"),
+    ],
+)
+def test_hover_and_other_tools_are_left_out(column, cells):
+    rows = "".join(f"{x},0,{cell}\n" for x, cell in enumerate(cells.split()))
+    assert xs("a.csv", f"x,y,{column}\n{rows}") == [[0, 1], [4, 5]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1,0\n2,0\n\n3,0\n4,0",
+        "x,y,eos\n1,0,0\n2,0,1\n3,0,0\n4,0,1",
+        "idx,x,y\n7,1,0\n7,2,0\n8,3,0\n8,4,0",
+        "id,x,y,t\n1,1,0,0\n2,2,0,8\n3,3,0,300\n4,4,0,308",
+    ],
+)
+def test_other_marks_of_a_lift(text):
+    assert xs("a.csv", text) == [[1, 2], [3, 4]]
+
+
+def test_an_unused_button_is_not_the_pens_tip():
+    assert xs("a.csv", "x,y,button,pressure\n1,0,0,5\n2,0,0,0\n3,0,0,5") == [[1], [3]]
+
+
+def test_a_numbered_stroke_keeps_a_light_landing_but_not_a_hover():
+    rows = "".join(f"1,{x},0,{pressure}\n" for x, pressure in enumerate("055000"))
+    assert xs("a.csv", f"stroke,x,y,p\n{rows}") == [[0, 1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second"),
+    [
+        ("t", "0", "0.008"),
+        ("t", "0", "8"),
+        ("t", "0", "8000"),
+        ("t", "0", "8000000"),
+        ("Time (µs)", "0", "8000"),
+        ("t", "1700000000000.000", "1700000000000.008"),
+        ("time", "10:00:59.996", "10:01:00.004"),
+        ("time", "2024-01-02 10:00:00.000", "2024-01-02T10:00:00.008Z"),
+    ],
+)
+def test_time_becomes_milliseconds(column, first, second):
+    [stroke] = read("a.csv", f"stroke,x,y,{column}\n1,0,0,{first}\n1,1,1,{second}")
+    assert stroke.t[1] - stroke.t[0] == pytest.approx(8, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1,2,3\n4,5,6", "add a header"),
+        ("x,y\n1,2\n3,4", "where the pen lifts"),
+        ("stroke,x,y\n1,2,3\n1,two,3", "line 3: x is 'two'"),
+        ("stroke,x,y\n1,2,3\n1,,3", "line 3 lacks its x"),
+        ("stroke,x,y\n1,2,5,3,5", "line 2 has more values"),
+        ("stroke;x;y\n1;987;1,234", "'1,234' may have decimals or thousands"),
+        ("x,y,state\n1,2,maybe", "line 2: the pen's state is 'maybe'"),
+        ("raw_x,pen_x,y\n1,2,3", "could both be x"),
+        ("PK\3\4", "workbook"),
+    ],
+)
+def test_a_doubt_is_named(text, cause):
+    with pytest.raises(InkError, match=cause):
+        read("a.csv", text)
