@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wid_stream.arrays import Floats as Floats
     from wid_stream.arrays import Ints as Ints
+    from wid_stream.client.pen import Pen as Pen
     from wid_stream.errors import InkError as InkError
     from wid_stream.hookspecs import hookimpl as hookimpl
     from wid_stream.ink.frames import Frames as Frames
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "arrays": ("Floats", "Ints"),
+    "client.pen": ("Pen",),
     "errors": ("InkError",),
     "hookspecs": ("hookimpl",),
     "ink.frames": ("Frames",),

@@ -28,3 +28,7 @@ def dump(value: Any) -> bytes:
 def load(content: bytes, kind: type[Loaded]) -> Loaded:
     """Arrays come back read-only."""
     return msgspec.msgpack.decode(content, type=kind, dec_hook=_to_array)
+
+
+def load_array(content: bytes) -> Any:
+    return load(content, np.ndarray)

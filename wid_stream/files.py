@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from wid_stream.arrays import Points
 from wid_stream.errors import InkError
-from wid_stream.ink.stroke import Stroke
+from wid_stream.ink.stroke import Drawn, Stroke
 from wid_stream.plugins import Plugins
 
 LARGEST_FILE = 64 * 2**20
@@ -17,7 +16,11 @@ CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 class InkFile:
     name: str
     strokes: list[Stroke]
-    points: list[Points]
+    drawn: list[Drawn]
+
+    @classmethod
+    def of(cls, name: str, strokes: list[Stroke]) -> "InkFile":
+        return cls(name, strokes, [_drawn(number, stroke) for number, stroke in enumerate(strokes)])
 
 
 def read_ink(plugins: Plugins, name: str, content: bytes | None = None) -> InkFile:
@@ -36,16 +39,16 @@ def read_ink(plugins: Plugins, name: str, content: bytes | None = None) -> InkFi
             raise InkError(f"its format is none of {', '.join(plugins.readers)}")
         if not (strokes := reader.read(content)):
             raise InkError("it holds no pen strokes")
-        return InkFile(name, strokes, [_points(number, stroke) for number, stroke in enumerate(strokes)])
+        return InkFile.of(name, strokes)
     except OSError as error:
         raise InkError(f"{name}: {error.strerror}") from None
     except InkError as error:
         raise InkError(f"{name}: {error}") from None
 
 
-def _points(number: int, stroke: Stroke) -> Points:
+def _drawn(number: int, stroke: Stroke) -> Drawn:
     try:
-        return stroke.points()
+        return stroke.drawn()
     except InkError as error:
         raise InkError(f"stroke {number}: {error}") from None
 

@@ -7,9 +7,8 @@ from typing import Annotated, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from wid_stream.arrays import Points
 from wid_stream.errors import InkError, UserError
-from wid_stream.ink.stroke import Stroke
+from wid_stream.ink.stroke import Drawn, Stroke
 
 Content = TypeVar("Content")
 
@@ -56,9 +55,10 @@ class InkMessage(msgspec.Struct, Generic[Content], omit_defaults=True):
     at: Annotated[float, msgspec.Meta(ge=0, lt=2e14)] | None = None
 
 
-class Ack(msgspec.Struct):
+class Ack(msgspec.Struct, omit_defaults=True):
     session: str
     next: int
+    ended: bool = False
 
 
 class Problem(msgspec.Struct, omit_defaults=True):
@@ -77,10 +77,10 @@ class Refusal(Exception):
 
 
 class Sound(NamedTuple):
-    """A stroke that passed every check: as msgpack, to be stored, and as points."""
+    """A stroke that passed every check: as msgpack, to be stored, and for the engine."""
 
     packed: bytes
-    points: Points
+    drawn: Drawn
 
 
 _MALFORMED = (msgspec.DecodeError, RecursionError, UnicodeError, OverflowError)
@@ -108,7 +108,7 @@ def decode_stroke(raw: bytes | msgspec.Raw, as_json: bool = False) -> Sound:
         stroke: Stroke = _DECODERS[as_json][1].decode(raw)
     except _MALFORMED as error:
         raise InkError(f"a stroke is lists of numbers x and y, and may have t and p ({error})") from None
-    return Sound(msgspec.msgpack.encode(stroke), stroke.points())
+    return Sound(msgspec.msgpack.encode(stroke), stroke.drawn())
 
 
 def iso_time(seconds: float) -> str:

@@ -6,6 +6,8 @@ from wid_stream import Floats, Piece
 
 POINTS, FEATURES = 30, 7
 ALONG = np.linspace(0, 1, POINTS)
+# The thesis gives no scale. Curvature is the noisiest feature, and position the surest.
+WEIGHTS = np.array([1.5, 1.5, 1, 1, 0.3, 0.3, 1])
 
 
 def letter_shapes(piece: Piece) -> Floats:
@@ -35,7 +37,7 @@ def letter_shapes(piece: Piece) -> Floats:
     padded = np.pad(heading, ((0, 0), (1, 1)), mode="edge")
     turn = padded[:, 2:] * padded[:, :-2].conj()
     features = np.stack([paths.real, paths.imag, heading.real, heading.imag, turn.real, turn.imag, down], axis=-1)
-    return features.reshape(len(paths), -1).astype(np.float32)
+    return (features * WEIGHTS).reshape(len(paths), -1).astype(np.float32)
 
 
 def _corners(start: float, stop: float, stroke_of: np.ndarray) -> Floats:

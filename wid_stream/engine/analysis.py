@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wid_stream.arrays import Points
 from wid_stream.engine.evidence import Tally, kind_of
 from wid_stream.engine.feed import Feed, Numbered
 from wid_stream.engine.toolkit import BATCH, PluginError, Toolkit, isolating
 from wid_stream.ink.piece import Piece
+from wid_stream.ink.stroke import Drawn
 
 
 class Reading(NamedTuple):
     strokes: list[Numbered]
     piece: Piece
     tally: Tally
+    size: float
+    orientation: int
 
     @property
     def first(self) -> int:
@@ -48,11 +50,12 @@ def read_next(toolkit: Toolkit, feeds: Sequence[tuple[Feed, bool]]) -> list[Read
             spoil(index, piece, statistic)
         else:
             tally = Tally(kind_of(piece.letters), len(piece.letters), statistic)
-            results[index] = Reading(feeds[index][0].settle(piece), piece, tally)
+            feed = feeds[index][0]
+            results[index] = Reading(feed.settle(piece), piece, tally, feed.cutter.size, feed.orientation)
     return results
 
 
-def read_whole(toolkit: Toolkit, inks: Sequence[Sequence[Points]]) -> Iterator[list[Reading]]:
+def read_whole(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterator[list[Reading]]:
     """Every piece of each finished ink. A plugin's fault is raised, since here nothing is lost by stopping."""
     for start in range(0, len(inks), BATCH):
         feeds = [Feed(list(enumerate(ink))[::-1]) for ink in inks[start : start + BATCH]]

@@ -16,13 +16,9 @@ COHORT = 12  # the nearest profiles, against which a score is judged
 SHORT_PROBE, SHORT_PROFILE = 30.0, 150.0  # characters at which each side is half as noisy as with none
 
 
-def calibration_key(toolkit: Toolkit) -> str:
-    return f"{toolkit.name.replace('/', ':')}@{toolkit.version}"
-
-
 def trained_weights(toolkit: Toolkit, models: Path | None) -> Floats | None:
     """The weights that came with the models, if they were fitted for exactly these."""
-    return ModelFiles(Path(__file__).parent, models, "calibration.npz").arrays.get(calibration_key(toolkit))
+    return ModelFiles(Path(__file__).parent, models, "calibration.npz").arrays.get(toolkit.identity)
 
 
 def features(scores: Floats, writers: Ints, sizes: Floats, characters: int, site_writers: int, cohort: int) -> Floats:

@@ -41,12 +41,10 @@ class Cutter(msgspec.Struct):
         trace = trace.moved((trace.points - trace.points[0]) / self.size)
         return trace.part(0, self._widest_gap(trace)) if self._full() else trace
 
-    def settle(self, piece: Trace) -> list[Points]:
-        """Let go of a piece's strokes and return them, now that they are known to be writing."""
+    def settle(self, piece: Trace) -> None:
+        """Let go of a piece's strokes, now that they are known to be writing."""
         self.runs = np.concatenate([self.runs, vertical_runs(piece) * self.size])[-REMEMBERED_RUNS:]
-        settled = self.strokes[: len(piece)]
         del self.strokes[: len(piece)], self.lengths[: len(piece)]
-        return settled
 
     def _full(self) -> bool:
         count = len(self.strokes)

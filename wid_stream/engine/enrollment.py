@@ -5,17 +5,19 @@ from collections.abc import Iterator, Sequence
 import msgspec
 import numpy as np
 
-from wid_stream.arrays import Floats, Points
+from wid_stream.arrays import Floats
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.evidence import Kind, Tally, by_kind, characters_in, total
 from wid_stream.engine.gallery import COVERED, Gallery, Inquiry, Profile, Question
 from wid_stream.engine.policy import Policy
 from wid_stream.engine.ranking import rank
 from wid_stream.engine.toolkit import Toolkit
+from wid_stream.ink.stroke import Drawn
 
 QUICK_PROFILE, FULL_PROFILE = 160, 600  # characters: about one paragraph, and four
 STRETCH = 80
 MOST_STYLES = 4
+MOST_FITTED_PIECES = 200  # so that one prolific writer does not stand for the site
 NEW_STYLE = 3.0  # a stretch whose likelihood ratio with every style so far is below this begins another
 ODD_SAMPLE = -2.0
 
@@ -53,7 +55,7 @@ def _compact(values: Floats) -> Floats:
     return values.astype(np.float16) if np.abs(values).max(initial=0) < np.finfo(np.float16).max else values
 
 
-def read_samples(toolkit: Toolkit, inks: Sequence[Sequence[Points]]) -> Iterator[Sample]:
+def read_samples(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterator[Sample]:
     return (Sample.of(toolkit, [reading.tally for reading in readings]) for readings in read_whole(toolkit, inks))
 
 
@@ -61,7 +63,7 @@ def fitting_rows(toolkit: Toolkit, samples: Sequence[Sample]) -> list[Floats]:
     """One writer's part of what `SiteFit.of` takes."""
     stretches = np.array([tally.statistic for sample in samples for tally in sample.tallies()])
     lead = np.concatenate([sample.lead_pieces for sample in samples], dtype=np.float32)
-    return [lead, *(stretches[:, columns] for columns in toolkit.columns[1:])]
+    return [lead[:MOST_FITTED_PIECES], *(stretches[:, columns] for columns in toolkit.columns[1:])]
 
 
 def find_styles(writer: int, samples: Sequence[Sample], calibrated: bool) -> Inquiry[Profile]:

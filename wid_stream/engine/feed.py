@@ -3,13 +3,14 @@
 import msgspec
 import numpy as np
 
-from wid_stream.arrays import Flags, Floats, Points
+from wid_stream.arrays import Flags, Floats
 from wid_stream.engine.cutter import Cutter
 from wid_stream.ink.orientation import ORIENTATIONS, combined, righted
 from wid_stream.ink.piece import Piece
+from wid_stream.ink.stroke import Drawn
 from wid_stream.roles import Look
 
-Numbered = tuple[int, Points]
+Numbered = tuple[int, Drawn]
 
 LONGEST_STROKE = 500.0  # writing sizes: over a hundred joined letters
 PRESUMPTION, CONVICTION = 4.0, 20.0  # how far the present orientation leads at first, and at most
@@ -38,13 +39,13 @@ class Feed(msgspec.Struct):
                 if not self.waiting:
                     return None
                 self.pending.append(self.waiting.pop())
-                number, points = self.pending[-1]
+                number, (points, _) = self.pending[-1]
                 self.reached = max(self.reached, number + 1)
                 self.cutter.add(righted(points, self.orientation) if self.orientation else points)
             elif max(lengths := self.cutter.lengths[: len(trace)]) > LONGEST_STROKE * self.cutter.size:
                 self.keep(np.array(lengths) <= LONGEST_STROKE * self.cutter.size)
             else:
-                return Piece(trace)
+                return Piece(trace, [drawn.labels for _, drawn in self.pending[: len(trace)]])
 
     def approve(self, look: Look) -> bool:
         """Whether the piece is upright writing. If not, its strokes are put right, to be cut again."""

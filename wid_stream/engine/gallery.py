@@ -77,7 +77,7 @@ class Gallery:
     def empty(cls, toolkit: Toolkit, fit: SiteFit, weights: Floats | None) -> "Gallery":
         return cls(toolkit, fit, weights, 0, np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0), [])
 
-    def updated(self, profiles: Sequence[Profile], number: int = 0, keep: Collection[int] | None = None) -> "Gallery":
+    def updated(self, profiles: Sequence[Profile], keep: Collection[int] | None = None) -> "Gallery":
         """With these profiles added or replaced and, if `keep` is given, without any other writer that it lacks."""
         kept = ~np.isin(self.owners, [profile.writer for profile in profiles])
         if keep is not None:
@@ -88,12 +88,14 @@ class Gallery:
         blocks += [self._project(styles[start : start + 256]) for start in range(0, len(styles), 256)]
         return replace(
             self,
-            number=number,
             owners=np.concatenate([self.owners[kept], owners]),
             kinds=np.concatenate([self.kinds[kept], np.array([style.kind for style in styles], dtype=int)]),
             sizes=np.concatenate([self.sizes[kept], [style.characters for style in styles]]),
             rows=[np.concatenate(parts) for parts in zip(*blocks, strict=True)],
         )
+
+    def edition(self, number: int, weights: Floats | None) -> "Gallery":
+        return replace(self, number=number, weights=weights)
 
     @cached_property
     def rows_of(self) -> dict[int, list[int]]:
@@ -107,6 +109,13 @@ class Gallery:
         """For each kind of writing, the writers whose profile has it. Running text needs no minimum."""
         ample = (self.sizes >= COVERED) | (self.kinds == Kind.TEXT)
         return {kind: frozenset(self.owners[ample & (self.kinds == kind)].tolist()) for kind in Kind}
+
+    def styles_of(self, writer: int) -> list[str]:
+        rows = self.rows_of.get(writer, [])
+        styles = [f"{Kind(self.kinds[row]).name.lower()} ({self.sizes[row]:.0f})" for row in rows]
+        text = [row for row in rows if self.kinds[row] == Kind.TEXT]
+        blend = text[0] if len(text) > 1 else None
+        return [style for style, row in zip(styles, rows, strict=True) if row != blend]
 
     def headcount(self, pool: frozenset[int] | None) -> int:
         return len(self.rows_of) if pool is None else self._pool(pool)[1]
@@ -142,7 +151,9 @@ class Gallery:
             owners = np.array(self.owners[listed].tolist() + [question.about or -1] * len(question.hands), dtype=int)
             sizes = np.array(self.sizes[listed].tolist() + [hand.characters for hand in question.hands])
             cohort = min(COHORT, len(listed))
-            tables.append((owners, features(scores, owners, sizes, question.tally.characters, self.fit.writers, cohort)))
+            tables.append(
+                (owners, features(scores, owners, sizes, question.tally.characters, self.fit.writers, cohort))
+            )
         return tables
 
     def pursue(self, inquiries: Iterable[Inquiry[Result]]) -> list[Result]:

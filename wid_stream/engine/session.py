@@ -59,7 +59,7 @@ class Session(msgspec.Struct):
             outcomes.append(self._decision(final=False))
         return outcomes
 
-    def rest(self, context: Context) -> Inquiry[list[Outcome]]:
+    def rest(self, context: Context) -> Inquiry[list[Decision]]:
         """The ink is over, for good or for now. Whatever comes later is a new turn."""
         turn = self.turn
         if self.feed.reached <= turn.first and self.decisions:

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from wid_stream.arrays import Floats
+from wid_stream.errors import UserError
 from wid_stream.ink.orientation import ORIENTATIONS
 from wid_stream.ink.piece import Letter, Piece
 from wid_stream.plugins import Plugins
@@ -23,7 +24,7 @@ LARGEST_STATISTIC = 1e9
 BATCH = 32  # pieces: more no longer fit the processor's cache
 
 
-class PluginError(Exception):
+class PluginError(UserError):
     """The message names the plugin and the kind of fault, but never quotes it: that could be someone's text."""
 
 
@@ -48,12 +49,16 @@ class Toolkit:
 
     @cached_property
     def name(self) -> str:
-        return f"{self.recognizer.name}/{'+'.join(matcher.name for matcher in self.matchers)}"
+        return f"{self.recognizer.name}:{'+'.join(matcher.name for matcher in self.matchers)}"
 
     @cached_property
     def version(self) -> str:
         parts: list[Part] = [self.screen, self.recognizer, *self.matchers]
         return "-".join([str(ANALYSIS_VERSION), *(part.version for part in parts)])
+
+    @cached_property
+    def identity(self) -> str:
+        return f"{self.name}@{self.version}"
 
     @cached_property
     def columns(self) -> list[slice]:

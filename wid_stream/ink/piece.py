@@ -1,5 +1,6 @@
 """What recognizers and matchers are given: a few words of ink."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 from wid_stream.arrays import Floats, Ints
 from wid_stream.ink.frames import Frames, to_frames
+from wid_stream.ink.stroke import Label
 from wid_stream.ink.trace import Trace
 
 
@@ -29,6 +31,8 @@ class Piece:
     """Whole strokes, turned upright and scaled so that a small letter is about 1 high."""
 
     trace: Trace
+    labels: Sequence[tuple[Label, ...]] = ()
+    """For each stroke, what the pen's own recognizer said of it."""
     letters: list[Letter] = field(default_factory=list)
     features: dict[str, Floats] = field(default_factory=dict)
     """Anything that a plugin worked out and another call can reuse, by name."""

@@ -1,6 +1,7 @@
 """One pen-down trace, as pens send it and files hold it."""
 
 from math import hypot, isfinite
+from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
@@ -13,6 +14,26 @@ MOST_SWEEPS = 1000  # ink length, in diagonals of the stroke's own box
 LARGEST_VALUE = 1e15
 
 
+class Label(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """What the pen's own recognizer says of the points `start` to `stop` of a stroke.
+
+    Labels with the same `id` are parts of one letter, such as an i and its dot.
+    """
+
+    symbol: Annotated[str, msgspec.Meta(min_length=1, max_length=8)]
+    start: int = 0
+    stop: int | None = None
+    id: Annotated[int, msgspec.Meta(ge=0, le=2**53)] | None = None
+    confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1.0
+
+
+class Drawn(NamedTuple):
+    """As much of a stroke as the engine uses."""
+
+    points: Points
+    labels: tuple[Label, ...] = ()
+
+
 class Stroke(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """Any unit and origin, with y growing downward. `t` is in milliseconds and `p` is pressure."""
 
@@ -20,6 +41,7 @@ class Stroke(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     y: list[float]
     t: list[float] | None = None
     p: list[float] | None = None
+    letters: tuple[Label, ...] = ()
 
     @classmethod
     def through(cls, points: Points) -> "Stroke":
@@ -41,6 +63,15 @@ class Stroke(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         if count > MOST_SWEEPS and abs(np.diff(points)).sum() > MOST_SWEEPS * hypot(np.ptp(self.x), np.ptp(self.y)):
             raise InkError(f"a stroke's ink may be at most {MOST_SWEEPS} times as long as the stroke is wide")
         return points
+
+    def drawn(self) -> Drawn:
+        points = self.points()
+        for label in self.letters:
+            if not 0 <= label.start < (len(points) if label.stop is None else label.stop) <= len(points):
+                raise InkError(f"a letter's start and stop must lie within its stroke's {len(points)} points")
+        if len(self.letters) > len(points):
+            raise InkError("a stroke cannot have more letters than points")
+        return Drawn(points, self.letters)
 
 
 class Ink(msgspec.Struct):

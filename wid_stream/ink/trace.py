@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from wid_stream.arrays import Floats, Ints, Points
+from wid_stream.ink.stroke import Drawn
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,9 @@ class Trace:
 
     def strokes(self) -> list[Points]:
         return [self.points[start:stop] for start, stop in pairwise(self.bounds.tolist())]
+
+    def drawn(self) -> list[Drawn]:
+        return list(map(Drawn, self.strokes()))
 
     def part(self, first: int, stop: int) -> "Trace":
         bounds = self.bounds[first : stop + 1]

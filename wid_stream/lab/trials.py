@@ -23,7 +23,7 @@ class Writer(NamedTuple):
     passages: list[list[Tally]]
 
 
-class Site(NamedTuple):
+class MockSite(NamedTuple):
     members: Sequence[Writer]
     strangers: Sequence[Writer]
     enrolled_characters: float
@@ -40,7 +40,7 @@ def gallery_of(toolkit: Toolkit, enrolled: Sequence[Sequence[Tally]], weights: F
     return Gallery.empty(toolkit, fit, weights).updated(profiles)
 
 
-def calibrate(toolkit: Toolkit, sites: Iterable[Site]) -> Floats:
+def calibrate(toolkit: Toolkit, sites: Iterable[MockSite]) -> Floats:
     tables, offsets, truths = [], [], []
     for site in sites:
         gallery = gallery_of(toolkit, [opening(each.enrolled, site.enrolled_characters) for each in site.members])

@@ -20,7 +20,7 @@ from wid_stream.letters.matcher import PrototypeMatcher
 Writers = Sequence[Sequence[Piece]]
 Arrays = dict[str, np.ndarray]
 
-PROTOTYPES = 30
+SHAPE_PROTOTYPES, LEARNED_PROTOTYPES = 60, 30
 COMPONENTS = 256
 DIRECTIONS = 64
 SURE = 0.6  # letters read with less confidence shape no prototype
@@ -40,13 +40,13 @@ def _described(matcher: PrototypeMatcher, writers: Writers) -> tuple[Floats, Int
     return np.concatenate(rows), np.concatenate(letters), np.concatenate(authors)
 
 
-def _prototypes(rows: Floats, letters: Ints, beta: float, random: Generator) -> Arrays:
+def _prototypes(rows: Floats, letters: Ints, count: int, beta: float, random: Generator) -> Arrays:
     prototypes, usage = [], []
     for letter in range(len(ascii_lowercase)):
         own = random.permutation(rows[letters == letter])[:MOST_EXAMPLES]
         # A small corpus may hold too few of a letter, and then any letters stand in.
-        own = own if len(own) >= PROTOTYPES else random.permutation(rows)[: 2 * PROTOTYPES]
-        clusters = KMeans(PROTOTYPES, n_init=1, random_state=int(random.integers(2**31))).fit(own)
+        own = own if len(own) >= count else random.permutation(rows)[: 2 * count]
+        clusters = KMeans(count, n_init=1, random_state=int(random.integers(2**31))).fit(own)
         prototypes.append(clusters.cluster_centers_)
         usage.append(exponential_membership(clusters.transform(own), beta).mean(axis=0))
     alphabet = np.array(list(map(ord, ascii_lowercase)))
@@ -55,7 +55,7 @@ def _prototypes(rows: Floats, letters: Ints, beta: float, random: Generator) -> 
 
 def shape_prototypes(matcher: PrototypeMatcher, writers: Writers, random: Generator) -> Arrays:
     rows, letters, _ = _described(matcher, writers)
-    return _prototypes(rows, letters, matcher.beta, random)
+    return _prototypes(rows, letters, SHAPE_PROTOTYPES, matcher.beta, random)
 
 
 def learned_prototypes(matcher: Letters, writers: Writers, random: Generator) -> Arrays:
@@ -68,7 +68,7 @@ def learned_prototypes(matcher: Letters, writers: Writers, random: Generator) ->
     within = np.cov((offsets - _group_means(offsets, classes, classes.max() + 1)[classes]).T)
     ridge = 0.02 * np.diag(np.diag(within) + 0.1 * np.diag(within).mean())
     directions = eigh(np.cov(offsets.T), within + ridge)[1][:, -DIRECTIONS:].astype(np.float32)
-    model = _prototypes(in_writer_space(offsets, directions), letters, matcher.beta, random)
+    model = _prototypes(in_writer_space(offsets, directions), letters, LEARNED_PROTOTYPES, matcher.beta, random)
     return model | {"means": means, "directions": directions}
 
 

@@ -13,7 +13,7 @@ from wid_stream.engine.toolkit import Toolkit
 from wid_stream.ink.trace import Trace
 from wid_stream.lab.training import augment
 from wid_stream.lab.training.hands import Hand
-from wid_stream.lab.trials import Site, Writer, gallery_of
+from wid_stream.lab.trials import MockSite, Writer, gallery_of
 
 SITE_SIZES = (1, 1, 1, 2, 3, 3, 6, 6, 12, 12, 25, 40) * 6
 PASSAGE, MOST_ENROLLED = 220, 700  # characters
@@ -37,7 +37,7 @@ def read_writers(toolkit: Toolkit, hands: list[Hand], random: Generator) -> list
             later = [on_another_day(hand.passage(at, PASSAGE), random) for at in (enrolled, hand.characters - PASSAGE)]
             first, *passages = (
                 [each.tally for each in readings if each.tally.kind is Kind.TEXT]
-                for readings in read_whole(toolkit, [ink.strokes() for ink in (hand.passage(0, enrolled), *later)])
+                for readings in read_whole(toolkit, [ink.drawn() for ink in (hand.passage(0, enrolled), *later)])
             )
             if min(map(characters_in, (first, *passages))) > PASSAGE / 2:
                 # Collections from one source share their first two letters, and often their writers.
@@ -65,7 +65,7 @@ def narrowed(writer: Writer, columns: np.ndarray) -> Writer:
     return Writer(narrow(writer.enrolled), [narrow(passage) for passage in writer.passages])
 
 
-def mock_sites(sources: list[list[Writer]], random: Generator) -> Iterator[Site]:
+def mock_sites(sources: list[list[Writer]], random: Generator) -> Iterator[MockSite]:
     for size in SITE_SIZES:
         near = [
             sources[source][index]
@@ -76,4 +76,4 @@ def mock_sites(sources: list[list[Writer]], random: Generator) -> Iterator[Site]
         if size >= 12:
             writers = [Writer(writer.enrolled, writer.passages[:1]) for writer in writers]
         members = min(size, len(writers) // 2)
-        yield Site(writers[:members], writers[members:], np.exp(random.uniform(np.log(80), np.log(900))))
+        yield MockSite(writers[:members], writers[members:], np.exp(random.uniform(np.log(80), np.log(900))))

@@ -1,7 +1,7 @@
 """Every model, in the order in which they depend on each other."""
 
-from collections.abc import Callable, Collection, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,6 @@ import torch
 from wid_neural.letters import Letters
 from wid_neural.style import Style
 from wid_stream.engine.analysis import read_whole
-from wid_stream.engine.calibration import calibration_key
 from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
 from wid_stream.ink.piece import Piece
 from wid_stream.lab.corpus import read_corpus
@@ -29,7 +28,9 @@ STAGES = (*UPDATES, "thesis", "gmm", "letters", "calibration")
 class Recipe:
     """Writes into `out`. A stage that is not run leaves later ones to use the shipped model."""
 
-    def __init__(self, corpus: Path, out: Path, seed: int, effort: float, track: Callable[..., object]) -> None:
+    def __init__(
+        self, corpus: Path, out: Path, seed: int, effort: float, track: Callable[[range, str], Iterable[int]]
+    ) -> None:
         self.corpus, self.out, self.seed, self.effort, self.track = corpus, out, seed, effort, track
 
     def run(self, stages: Collection[str]) -> None:
@@ -53,12 +54,15 @@ class Recipe:
     def pieces(self) -> list[list[Piece]]:
         """The start of each writer's ink, read by the networks."""
         toolkit = Toolkit.choose(Plugins(self.out), ["style"])
-        inks = [hand.passage(0, 400).strokes() for hand in self.hands if hand.characters > 100]
+        inks = [hand.passage(0, 400).drawn() for hand in self.hands if hand.characters > 100]
         return [[each.piece for each in readings] for readings in read_whole(toolkit, inks) if len(readings) > 3]
 
     def _course(self, stage: str) -> tuple[int, np.random.Generator, Track]:
-        track: Track = partial(self.track, description=stage)  # type: ignore[assignment]
-        return max(round(UPDATES[stage] * self.effort), 1), self.random, track
+        return (
+            max(round(UPDATES[stage] * self.effort), 1),
+            self.random,
+            lambda updates: self.track(updates, f"Training {stage}"),
+        )
 
     def _save(self, name: str, arrays: backgrounds.Arrays) -> None:
         np.savez_compressed(self.out / f"{name}.npz", allow_pickle=False, **arrays)
@@ -96,5 +100,5 @@ class Recipe:
             toolkit = Toolkit.choose(plugins, choice)
             columns = np.r_[tuple(everything.columns[names.index(name)] for name in choice)]
             narrowed = [[fusion.narrowed(writer, columns) for writer in writers] for writers in sources]
-            weights[calibration_key(toolkit)] = calibrate(toolkit, fusion.mock_sites(narrowed, self.random))
+            weights[toolkit.identity] = calibrate(toolkit, fusion.mock_sites(narrowed, self.random))
         self._save("calibration", weights)

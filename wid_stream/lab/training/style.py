@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import product
 
-import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn

@@ -1,0 +1,3 @@
+from wid_stream.cli import main
+
+main()

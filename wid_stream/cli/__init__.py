@@ -1,0 +1,43 @@
+"""The `wid-stream` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from wid_stream.cli import backup, calibrate, demo, enroll, identify, inspect, replay, serve, train, watch, writers
+from wid_stream.cli.common import group
+from wid_stream.errors import UserError
+
+app = group("Tells who is writing with a digital pen, live, from any text.")
+for command in (
+    demo.demo,
+    serve.serve,
+    enroll.enroll,
+    identify.identify,
+    inspect.inspect,
+    replay.replay,
+    watch.watch,
+    calibrate.calibrate,
+    backup.backup,
+    backup.restore,
+    backup.audit,
+    train.train,
+):
+    app.command()(command)
+app.add_typer(writers.app, name="writers")
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and idle threads spin
+    os.umask(0o077)  # whatever is written holds handwriting or names
+    try:
+        app()
+    except (UserError, OSError) as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(1)
+    except Exception as error:
+        if cause := getattr(error, "orig", None):  # how SQLAlchemy hands on a full, locked or damaged database
+            typer.echo(f"error: the store cannot be used: {cause}", err=True)
+            sys.exit(1)
+        raise

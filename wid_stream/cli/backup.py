@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import typer
+
+from wid_stream.cli.common import AsJson, Config, Data, Yes, open_site, say, table
+
+
+def backup(file: Path, data: Data = None, config: Config = None) -> None:
+    """Save writers, sittings and evidence to a new zip file."""
+    from wid_stream.store.backup import back_up
+
+    back_up(open_site(data, config).store, file)
+    say(f"saved to {file}, which holds names and handwriting: keep it as private as the data folder")
+
+
+def restore(file: Path, yes: Yes = False, data: Data = None, config: Config = None) -> None:
+    """Replace the store's contents with a backup's."""
+    from wid_stream.store import backup, writers
+
+    site = open_site(data, config)
+    if writers.names(site.store) and not yes:
+        typer.confirm("Whatever was enrolled since this backup will be lost. Restore it?", abort=True, err=True)
+    backup.restore(site.store, file)
+    site.galleries().rebuild()
+    say(f"restored {len(writers.names(site.store))} writers")
+
+
+def audit(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
+    """Print who enrolled, erased or reviewed what."""
+    from wid_stream.store.writers import audit_log
+    from wid_stream.wire import iso_time
+
+    rows = [
+        (
+            iso_time(each.at),
+            each.actor,
+            each.action,
+            each.name or (each.writer_id and f"#{each.writer_id}"),
+            each.detail,
+        )
+        for each in audit_log(open_site(data, config).store)
+    ]
+    table(("time", "actor", "action", "writer", "detail"), rows, as_json)

@@ -1,0 +1,135 @@
+"""Options and output that the commands share. Results go to standard output, and all else to standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from wid_stream.errors import InkError
+
+if TYPE_CHECKING:
+    from wid_stream.files import InkFile
+    from wid_stream.plugins import Plugins
+    from wid_stream.settings import Settings
+    from wid_stream.store.site import Site
+
+Item = TypeVar("Item")
+
+Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder. [default: one in your home folder]")]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Settings. [default: settings.toml in the data folder]")
+]
+MatcherName = Annotated[str | None, typer.Option(metavar="NAME", help="Use one matcher alone.")]
+RecognizerName = Annotated[str | None, typer.Option(metavar="NAME", help="The recognizer. [default: neural]")]
+Broker = Annotated[str | None, typer.Option(metavar="mqtt://HOST:PORT", help="The broker. [default: the embedded one]")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Ink files.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
+
+
+def group(description: str) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def settings_from(data: Path | None, config: Path | None, **flags: Any) -> "Settings":
+    from wid_stream.settings import load_settings
+
+    return load_settings(config, data=data, **flags)
+
+
+def open_site(data: Path | None, config: Path | None, **flags: Any) -> "Site":
+    from wid_stream.store.site import Site
+
+    return Site(settings_from(data, config, **flags), progress=progress)
+
+
+def progress(items: Sequence[Item], description: str) -> Iterable[Item]:
+    """A bar on a terminal; elsewhere a line now and then, once the work has proved slow."""
+    import time
+
+    if sys.stderr.isatty() and len(items) > 1:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+            yield from bar.track(items, description=description)
+        return
+    due = time.monotonic() + 10
+    for done, item in enumerate(items):
+        if time.monotonic() > due:
+            note(f"{description}: {100 * done // len(items)}%")
+            due = time.monotonic() + 30
+        yield item
+
+
+def plain(text: object) -> str:
+    """Text from pens, files and users must not drive the terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(text))
+
+
+def say(text: str) -> None:
+    print(plain(text), flush=True)
+
+
+def note(text: str) -> None:
+    print(plain(text), file=sys.stderr, flush=True)
+
+
+def say_json(record: object) -> None:
+    print(json.dumps(record), flush=True)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool = False) -> None:
+    if as_json:
+        for row in rows:
+            say_json(dict(zip(header, row, strict=True)))
+        return
+    from rich.cells import cell_len
+
+    lines = [[plain("" if cell is None else cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print(
+            "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)).rstrip()
+        )
+
+
+def describe(body: dict[str, Any]) -> str:
+    """A verdict, an alert or an error as one line."""
+    if "error" in body:
+        return f"error: {body['error']}: {body.get('detail')}"
+    first, stop = body["strokes"]
+    if "alert" in body:
+        likely = f", likely {body['likely']}" if body["likely"] else ""
+        return f"ALERT {body['alert'].replace('_', ' ')}: claimed {body['claimed']}{likely} (strokes {first}-{stop})"
+    who = f" {body['writer']} ({min(body['probability'], 0.999):.1%})" if body["writer"] else ""
+    marks = "".join(f", {mark}" for mark in ("final", "late") if body.get(mark))
+    return f"{body['state']}{who}, {body['characters']} characters (strokes {first}-{stop}){marks}"
+
+
+def each_batch(plugins: "Plugins", names: Sequence[str], description: str) -> Iterator[list["InkFile"]]:
+    """A bad file is reported and passed over, and makes the command fail once the others are done."""
+    from wid_stream.files import read_ink
+
+    failed = False
+    for start in progress(range(0, len(names), 32), description):
+        files = []
+        for name in names[start : start + 32]:
+            try:
+                files.append(read_ink(plugins, name))
+            except InkError as error:
+                failed = True
+                note(f"error: {error}")
+        yield files
+    if failed:
+        raise typer.Exit(1)

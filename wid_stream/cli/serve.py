@@ -1,0 +1,77 @@
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wid_stream.cli.common import Broker, Config, Data, MatcherName, RecognizerName, open_site
+from wid_stream.errors import UserError
+
+if TYPE_CHECKING:
+    from wid_stream.daemon.service import Service
+    from wid_stream.store.site import Site
+
+
+def serve(
+    broker: Broker = None,
+    http_port: Annotated[int | None, typer.Option(metavar="N", help="The HTTP port. [default: 8470]")] = None,
+    embedded_port: Annotated[
+        int | None, typer.Option(metavar="N", help="The embedded broker's. [default: 1883]")
+    ] = None,
+    matcher: MatcherName = None,
+    recognizer: RecognizerName = None,
+    data: Data = None,
+    config: Config = None,
+) -> None:
+    """Run the daemon. Without --broker, it starts its own on loopback."""
+    import asyncio
+    import gc
+    import logging
+    import signal
+
+    flags = {"broker": broker, "http_port": http_port, "embedded_port": embedded_port}
+    site = open_site(data, config, matcher=matcher, recognizer=recognizer, **flags)
+    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(message)s")
+    logging.getLogger("wid_stream").setLevel(logging.INFO)
+
+    async def until_signalled() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        async with running(site):
+            gc.freeze()  # so that collections need not walk the libraries again and again
+            await stop.wait()
+
+    asyncio.run(until_signalled())
+
+
+@asynccontextmanager
+async def running(site: "Site") -> AsyncIterator["Service"]:
+    """The daemon, its HTTP server and, if need be, its broker. If one of them fails, so does the block."""
+    import asyncio
+
+    from wid_stream.console.server import listen, serve_http
+    from wid_stream.daemon.broker import embedded_broker
+    from wid_stream.daemon.service import Service
+
+    async def outlive(broker: asyncio.subprocess.Process) -> None:
+        raise UserError(f"the embedded broker stopped, with status {await broker.wait()}")
+
+    async with AsyncExitStack() as stack:
+        stack.enter_context(site.store.serving())
+        listener = stack.enter_context(listen(site.settings.http_port))
+        broker = (
+            None
+            if site.settings.broker
+            else await stack.enter_async_context(embedded_broker(site.settings.embedded_port))
+        )
+        service = Service(site)
+        try:
+            async with asyncio.TaskGroup() as group:
+                work = [service.run(), serve_http(listener, service.health), *([outlive(broker)] if broker else [])]
+                tasks = [group.create_task(each) for each in work]
+                yield service
+                for task in tasks:
+                    task.cancel()
+        except* UserError as errors:
+            raise errors.exceptions[0] from None

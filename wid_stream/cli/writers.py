@@ -1,0 +1,110 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wid_stream.cli.common import AsJson, Config, Data, Yes, group, note, open_site, say, table
+from wid_stream.errors import UserError
+
+app = group("See and change who is enrolled. All of this works while the daemon runs.")
+Name = Annotated[str, typer.Argument(metavar="WRITER")]
+
+
+@app.command("list")
+def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
+    """List the writers, with how much each has enrolled."""
+    from wid_stream.store import writers
+    from wid_stream.store.enrolling import quality
+
+    site = open_site(data, config)
+    site.galleries().rebuild()
+    if everyone := writers.listing(site.store, site.toolkit().name):
+        rows = [(each.name, each.samples, each.characters, quality(each.characters), each.route) for each in everyone]
+        table(("writer", "samples", "characters", "profile", "route"), rows, as_json)
+    else:
+        note("nobody is enrolled; `wid-stream enroll` adds writers")
+
+
+@app.command()
+def show(writer: Name, as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
+    """Show a writer's samples and styles."""
+    from wid_stream.store import writers
+    from wid_stream.store.enrolling import advice
+    from wid_stream.wire import iso_time
+
+    site = open_site(data, config)
+    gallery = site.galleries().current()
+    samples = writers.samples_of(site.store, writer, site.toolkit().name)
+    rows = [(each.id, iso_time(each.enrolled_at), each.strokes, each.characters) for each in samples]
+    table(("sample", "enrolled", "strokes", "characters"), rows, as_json)
+    if not as_json:
+        with site.store.registry.reading() as connection:
+            styles = gallery.styles_of(writers.key_of(connection, writer))
+        characters = sum(each.characters or 0 for each in samples)
+        say(f"{characters} characters: {advice(characters)}. Styles: {', '.join(styles) or 'none'}.")
+
+
+@app.command()
+def rename(writer: Name, new_name: str, data: Data = None, config: Config = None) -> None:
+    """Give a writer another name."""
+    from wid_stream.store import writers
+
+    writers.rename(open_site(data, config).store, writer, new_name)
+    say(f"{writer} is now {new_name}")
+
+
+@app.command()
+def merge(writer: Name, into: str, data: Data = None, config: Config = None) -> None:
+    """Move all of WRITER's samples to INTO, who is the same person."""
+    from wid_stream.store import writers
+
+    site = open_site(data, config)
+    writers.merge(site.store, writer, into)
+    site.galleries().rebuild()
+    say(f"{writer} is now part of {into}")
+
+
+@app.command()
+def remove_sample(writer: Name, sample: int, data: Data = None, config: Config = None) -> None:
+    """Delete one sample, by the number that `writers show` gives."""
+    from wid_stream.store import writers
+
+    site = open_site(data, config)
+    writers.remove_sample(site.store, writer, sample)
+    site.galleries().rebuild()
+    say(f"removed sample {sample}")
+
+
+@app.command()
+def export(writer: Name, folder: Path, data: Data = None, config: Config = None) -> None:
+    """Write all that is held about a writer into a new folder."""
+    from wid_stream.store.export import export_writer
+
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(f"{folder} is not empty; name a new folder")
+    files = export_writer(open_site(data, config).store, writer)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    say(f"wrote {len(files)} files into {folder}")
+
+
+@app.command()
+def erase(
+    writer: Name,
+    yes: Yes = False,
+    override_hold: Annotated[bool, typer.Option("--override-hold", help="Erase evidence under a hold too.")] = False,
+    data: Data = None,
+    config: Config = None,
+) -> None:
+    """Erase a writer's name, ink and evidence for good. No backup brings them back into this store."""
+    from wid_stream.store import erasure, writers
+
+    site = open_site(data, config)
+    with site.store.registry.reading() as connection:
+        writers.key_of(connection, writer)
+    if not yes:
+        typer.confirm(f"Erase {writer!r} and all their ink? This cannot be undone.", abort=True, err=True)
+    erasure.erase(site.store, writer, override_hold)
+    site.galleries().rebuild()
+    say(f"erased {writer}")

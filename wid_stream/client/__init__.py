@@ -1,0 +1,1 @@
+"""The pen's side: send, resend, and bridges from real devices."""

@@ -1,0 +1,169 @@
+"""A pen that loses nothing: it numbers its strokes, keeps them until they are acknowledged, and resends."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+import paho.mqtt.client as paho
+from platformdirs import user_state_path
+
+from wid_stream.client.spool import Spool
+from wid_stream.errors import InkError
+from wid_stream.ink.stroke import MOST_POINTS, Stroke
+from wid_stream.wire import Ack, InkMessage, Problem, Topics, topic_id
+
+log = logging.getLogger(__name__)
+
+WINDOW = 200  # messages on their way at once
+RESEND_AFTER = 7.0  # seconds without progress: the daemon acknowledges at least every 5
+
+
+def _log_problem(problem: Problem) -> None:
+    log.warning("the daemon says: %s: %s", problem.error, problem.detail)
+
+
+class Pen:
+    """Use it in a `with` block, from any thread. No call waits for the network but `flush`.
+
+    Unacknowledged strokes are kept in the file `spool`, by default one for this pen and broker in the
+    user's state folder, and are sent by the next `Pen` that opens it. With `spool=False` they are kept in memory.
+    """
+
+    def __init__(
+        self,
+        pen: str,
+        host: str = "127.0.0.1",
+        port: int = 1883,
+        *,
+        prefix: str = "wid",
+        spool: Path | bool = True,
+        on_problem: Callable[[Problem], None] = _log_problem,
+    ) -> None:
+        self.id, self._topics, self._on_problem = topic_id(pen), Topics(prefix), on_problem
+        if spool is True:
+            spool = user_state_path("wid-stream") / "pens" / f"{pen}@{host}-{port}-{prefix}.db".replace("/", "-")
+        self._spool = Spool(Path(spool) if spool else None)
+        self._changed = threading.Condition()
+        self.session, self._count = secrets.token_hex(8), 0
+        self._points: list[tuple[float, float, float | None, float | None]] = []
+        self._sent, self._progressed, self._online, self._closed = 0, time.monotonic(), False, False
+        self.mqtt = paho.Client(paho.CallbackAPIVersion.VERSION2)
+        """The paho client. Set TLS or a password on it before the `with` block."""
+        self.mqtt.on_connect, self.mqtt.on_subscribe, self.mqtt.on_message = self._subscribe, self._resend, self._hear
+        self.mqtt.reconnect_delay_set(1, 5)
+        self.mqtt.connect_async(host, port, keepalive=15)
+        self._sender = threading.Thread(target=self._keep_sending, daemon=True)
+
+    def __enter__(self) -> Self:
+        self.mqtt.loop_start()
+        self._sender.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        self._sender.join()
+        self.mqtt.disconnect()
+        self.mqtt.loop_stop()
+        self._spool.database.close()
+
+    def write(self, stroke: Stroke, at: float | None = None) -> None:
+        """`at` is when it was written, in Unix milliseconds, if that is not now."""
+        stroke.drawn()
+        self._queue([stroke], end=False, at=at)
+
+    def down(self, x: float, y: float, t: float | None = None, p: float | None = None) -> None:
+        self.up()
+        self._points = [(x, y, t, p)]
+
+    def move(self, x: float, y: float, t: float | None = None, p: float | None = None) -> None:
+        """A move while the pen is up is hovering, and is ignored."""
+        if len(self._points) >= MOST_POINTS:
+            self.down(x, y, t, p)
+        elif self._points:
+            self._points.append((x, y, t, p))
+
+    def up(self) -> None:
+        points, self._points = self._points, []
+        if points:
+            channels: list[Any] = [
+                None if None in values else list(map(float, values)) for values in zip(*points, strict=True)
+            ]  # type: ignore[arg-type]
+            if channels[0] is None or channels[1] is None:
+                raise InkError("every point needs x and y")
+            self.write(Stroke(*channels))
+
+    def end(self) -> None:
+        """Close the session, which draws its final verdict. The next stroke begins another."""
+        self.up()
+        with self._changed:
+            if self._count:
+                self._queue([], end=True, at=None)
+                self.session, self._count = secrets.token_hex(8), 0
+
+    def flush(self, timeout: float | None = None) -> bool:
+        """Wait until the daemon has stored everything. False if that takes longer than `timeout` seconds."""
+        with self._changed:
+            return self._changed.wait_for(lambda: not len(self._spool), timeout)
+
+    @property
+    def unacknowledged(self) -> int:
+        with self._changed:
+            return len(self._spool)
+
+    def _queue(self, strokes: list[Stroke], end: bool, at: float | None) -> None:
+        with self._changed:
+            message = InkMessage(self.session, self._count, strokes, end, time.time() * 1000 if at is None else at)
+            self._spool.add(self.session, self._count + len(strokes), end, msgspec.msgpack.encode(message))
+            self._count += len(strokes)
+            self._changed.notify_all()
+
+    def _keep_sending(self) -> None:
+        while True:
+            with self._changed:
+                if self._closed:
+                    return
+                if time.monotonic() - self._progressed > RESEND_AFTER:
+                    self._sent, self._progressed = 0, time.monotonic()
+                ready = self._spool.oldest(WINDOW, self._sent) if self._online and self.mqtt.is_connected() else []
+                if not ready:
+                    self._changed.wait(1)
+                    continue
+                if len(ready) == len(self._spool):  # nothing was awaiting an ack
+                    self._progressed = time.monotonic()
+                self._sent = ready[-1][0]
+            # The daemon's ack is what counts, and paho would queue QoS 1 messages all through an outage.
+            for _, payload in ready:
+                self.mqtt.publish(self._topics.pen(self.id, "ink"), payload, qos=0)
+
+    def _subscribe(self, client: paho.Client, _data: object, _flags: object, reason: Any, *_: object) -> None:
+        if reason.is_failure:
+            self._on_problem(Problem("broker_refused", str(reason)))
+        topics = [self._topics.pen(self.id, "ack"), self._topics.pen(self.id, "error"), self._topics.status]
+        client.subscribe([(topic, 0) for topic in topics])
+
+    def _resend(self, *_: object) -> None:
+        with self._changed:
+            self._sent, self._progressed, self._online = 0, time.monotonic(), True
+            self._changed.notify_all()
+
+    def _hear(self, _client: object, _data: object, message: paho.MQTTMessage) -> None:
+        try:
+            if message.topic == self._topics.status:
+                if message.payload == b"online" and not message.retain:
+                    self._resend()
+            elif message.topic.endswith("/error"):
+                self._on_problem(msgspec.json.decode(message.payload, type=Problem))
+            else:
+                with self._changed:
+                    if self._spool.clear(msgspec.json.decode(message.payload, type=Ack)):
+                        self._progressed = time.monotonic()
+                        self._changed.notify_all()
+        except msgspec.DecodeError:
+            log.warning("ignored a message on %s that is not the daemon's", message.topic)

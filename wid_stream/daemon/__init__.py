@@ -1,0 +1,1 @@
+"""The running service: MQTT in, journal, engine, MQTT out."""

@@ -1,0 +1,59 @@
+"""The embedded broker, for one desk: amqtt on loopback only, in a child process."""
+
+import asyncio
+import logging
+import signal
+import socket
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from wid_stream.errors import UserError
+
+LOOPBACK = "127.0.0.1"
+
+
+def free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+@asynccontextmanager
+async def embedded_broker(port: int) -> AsyncIterator[asyncio.subprocess.Process]:
+    pipe = asyncio.subprocess.PIPE
+    child = await asyncio.create_subprocess_exec(
+        sys.executable, "-P", "-m", __name__, str(port), stdin=pipe, stdout=pipe
+    )
+    assert child.stdin
+    assert child.stdout
+    try:
+        if await child.stdout.readline() != b"ready\n":
+            raise UserError(
+                f"the embedded broker cannot listen on port {port}. If a broker runs there already, add "
+                f"--broker mqtt://{LOOPBACK}:{port}; or else choose another port with --embedded-port"
+            )
+        yield child
+    finally:
+        child.stdin.close()
+        with suppress(ProcessLookupError):
+            child.kill()
+        await child.wait()
+
+
+async def _serve(port: int) -> None:
+    from amqtt.broker import Broker
+
+    plugins = {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}}
+    listeners = {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}}
+    await Broker({"listeners": listeners, "plugins": plugins}).start()
+    print("ready", flush=True)
+    await asyncio.to_thread(sys.stdin.read)  # ends when the daemon does, however it dies
+
+
+if __name__ == "__main__":
+    # The daemon needs its broker until it has said that it is going offline.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    logging.disable()
+    with suppress(Exception):
+        asyncio.run(_serve(int(sys.argv[1])))

@@ -1,0 +1,65 @@
+"""The daemon's view of the registry: who is enrolled, and what each stream is judged against."""
+
+import logging
+from dataclasses import dataclass, field
+
+from filelock import Timeout
+
+from wid_stream.daemon.streams import Stream
+from wid_stream.engine.context import Context
+from wid_stream.engine.gallery import Gallery
+from wid_stream.errors import UserError
+from wid_stream.store.directory import Directory, read_directory
+from wid_stream.store.pins import pinned_context
+from wid_stream.store.site import Site
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """It never changes, but for remembering contexts, so that threads can share it and swap it whole."""
+
+    site: Site
+    directory: Directory
+    galleries: dict[str, Gallery]  # by recognizer
+    _contexts: dict[object, Context | None] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, site: Site) -> "Outlook":
+        directory = read_directory(site.store)
+        wanted = {site.settings.recognizer, *(set(directory.recognizers.values()) & site.plugins.recognizers.keys())}
+        return cls(site, directory, {name: site.galleries(name).load() for name in wanted})
+
+    def rebuild(self, wait: bool) -> bool:
+        """Bring the stored galleries up to date, unless a command is doing so."""
+        try:
+            with self.site.store.rebuilding.acquire(blocking=wait):
+                for name in self.galleries:
+                    self.site.galleries(name).rebuild()
+        except Timeout:
+            return False
+        return True
+
+    def gallery_for(self, pen: str) -> Gallery:
+        own = self.galleries.get(self.directory.recognizers.get(pen, ""))
+        return own or self.galleries[self.site.settings.recognizer]
+
+    def context_for(self, stream: Stream) -> tuple[Context, int] | None:
+        """The context, and for a watch the writer whom it claims."""
+        if stream.pen:
+            gallery, pool = self.gallery_for(stream.pen), self.directory.pools.get(stream.pen)
+            return Context(gallery, self.site.policy, pool, transcribe=self.site.settings.publish_text), 0
+        if not (watched := self.directory.watches.get(stream.key)):
+            return None
+        if watched.sitting is None:
+            # A live enrollment may well be in a new style, so it is compared only with itself.
+            return Context(self.gallery_for(""), self.site.policy, frozenset()), stream.key
+        if watched.sitting not in self._contexts:
+            try:
+                self._contexts[watched.sitting] = pinned_context(self.site, watched.sitting)
+            except UserError as error:
+                self._contexts[watched.sitting] = None
+                log.error("%s", error)
+        context = self._contexts[watched.sitting]
+        return context and (context, watched.writer)

@@ -1,0 +1,96 @@
+"""Backups: one zip file of the registry and the sittings' evidence. Live sessions are in none."""
+
+import os
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import sqlalchemy as sql
+
+from wid_stream.errors import UserError
+from wid_stream.store import erasure, schema
+from wid_stream.store.database import put
+from wid_stream.store.store import Store
+
+FILES = ("registry.db", "journal.db")
+EVIDENCE = (schema.evidence, schema.findings, schema.snapshots)
+NEVER_ROLLED_BACK = (schema.erasures, schema.audit)
+
+
+def back_up(store: Store, target: Path) -> None:
+    if target.exists():
+        raise UserError(f"{target} exists already; name a new file")
+    with store.editing() as edit:
+        edit.record("backup")
+    with TemporaryDirectory(dir=store.folder) as scratch:
+        with closing(sqlite3.connect(store.registry.path)) as source:
+            source.execute("VACUUM INTO ?", [str(Path(scratch, FILES[0]))])
+        with closing(Store(Path(scratch))) as copy:
+            _copy_evidence(store, copy)
+        try:
+            with (
+                os.fdopen(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file,
+                zipfile.ZipFile(file, "w") as archive,
+            ):
+                for name in FILES:
+                    archive.write(Path(scratch, name), name)
+        except OSError:
+            target.unlink(missing_ok=True)
+            raise
+
+
+def restore(store: Store, source: Path) -> None:
+    """Replace the registry's contents. Erased writers stay erased, and the audit log keeps both histories."""
+    with TemporaryDirectory(dir=store.folder) as scratch:
+        try:
+            with zipfile.ZipFile(source) as archive:
+                archive.extractall(scratch, FILES)
+        except (zipfile.BadZipFile, KeyError):
+            raise UserError(f"{source} is not a whole backup made by `wid-stream backup`") from None
+        with closing(Store(Path(scratch))) as backup, store.rebuilding:
+            with store.editing() as edit, backup.registry.reading() as old:
+                _refuse_to_lose_evidence(edit.connection, old)
+                tables = [table for table in schema.registry.sorted_tables if table is not schema.site]
+                for table in reversed(tables):
+                    if table not in NEVER_ROLLED_BACK:
+                        edit.connection.execute(table.delete())
+                for table in tables:
+                    _copy(old, edit.connection, table.select())
+                erasure.remove_erased(edit)
+                # Revisions from two histories must not be taken for each other.
+                latest = max(edit.revision, backup.revision()) + 1
+                edit.connection.execute(schema.site.update().values(revision=latest))
+                edit.connection.execute(schema.writers.update().values(changed=latest))
+                edit.record("restore")
+            _copy_evidence(backup, store)
+    erasure.scrub_journal(store)
+    store.registry.purge_log()
+    store.journal.purge_log()
+
+
+def _refuse_to_lose_evidence(present: sql.Connection, old: sql.Connection) -> None:
+    sittings = schema.sittings
+    live = sittings.c.opened_at.is_not(None) & sittings.c.closed_at.is_(None)
+    state = sql.select(sittings.c.name, sittings.c.id, sittings.c.held, sittings.c.closed_at)
+    for row in present.execute(state.where(live | sittings.c.held)):
+        if row.closed_at is None or row not in old.execute(state).all():
+            raise UserError(
+                f"the sitting {row.name!r} is open, or under a hold that this backup lacks, and would be lost"
+            )
+
+
+def _copy_evidence(source: Store, target: Store) -> None:
+    watches = [key for (key,) in target.registry.rows(sql.select(schema.watches.c.id))]
+    with source.journal.reading() as old, target.journal.writing() as new:
+        for watch in watches:
+            for table in EVIDENCE:
+                _copy(old, new, table.select().where(table.c[0] == watch))
+
+
+def _copy(source: sql.Connection, target: sql.Connection, query: sql.Select[*tuple[object, ...]]) -> None:
+    (table,) = query.get_final_froms()
+    assert isinstance(table, sql.Table)
+    for rows in source.execute(query).mappings().partitions(100):
+        put(target, table, [dict(row) for row in rows], replacing=False)

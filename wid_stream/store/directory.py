@@ -1,0 +1,84 @@
+"""Everything in the registry that a daemon needs at hand, apart from the galleries."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from math import inf
+from typing import Any, NamedTuple
+
+import sqlalchemy as sql
+
+from wid_stream.store import schema
+from wid_stream.store.schema import placements, sittings, watches, writers
+from wid_stream.store.store import Store
+
+
+class Tenancy(NamedTuple):
+    """A time during which a pen was one watch's."""
+
+    watch: int
+    pen: str
+    seat: str
+    since: float
+    until: float
+    exempt: bool
+
+
+class Watched(NamedTuple):
+    writer: int
+    sitting: int | None  # None for a live enrollment
+    sitting_name: str | None
+    closed_at: float | None
+
+
+@dataclass(frozen=True)
+class Directory:
+    revision: int = -1
+    names: dict[int, str] = field(default_factory=dict)
+    erased: int = 0
+    routes: dict[int, str] = field(default_factory=dict)
+    pools: dict[str, frozenset[int]] = field(default_factory=dict)  # by pen
+    recognizers: dict[str, str] = field(default_factory=dict)  # by pen
+    tenancies: dict[str, list[Tenancy]] = field(default_factory=dict)  # by pen
+    watches: dict[int, Watched] = field(default_factory=dict)
+
+
+def read_directory(store: Store) -> Directory:
+    with store.registry.reading() as connection:
+        run = connection.execute
+        members, by_pen = defaultdict(set), defaultdict(list)
+        for writer, group in run(sql.select(schema.memberships)):
+            members[group].add(writer)
+        pens = run(sql.select(schema.pens)).all()
+        groups = {pen.group_name: frozenset(members[pen.group_name]) for pen in pens}
+        for tenancy in tenancies(connection):
+            by_pen[tenancy.pen].append(tenancy)
+        watched = sql.select(watches.c.id, watches.c.writer_id, sittings.c.id, sittings.c.name, sittings.c.closed_at)
+        everyone = run(sql.select(writers.c.id, writers.c.name, writers.c.route)).all()
+        return Directory(
+            revision=run(sql.select(schema.site.c.revision)).scalar_one(),
+            names={key: name for key, name, _ in everyone},
+            erased=run(sql.select(sql.func.count()).select_from(schema.erasures)).scalar_one(),
+            routes={key: route for key, _, route in everyone if route},
+            pools={pen.pen: groups[pen.group_name] for pen in pens if pen.group_name},
+            recognizers={pen.pen: pen.recognizer for pen in pens if pen.recognizer},
+            tenancies=dict(by_pen),
+            watches={key: Watched(*rest) for key, *rest in run(watched.outerjoin(sittings))},
+        )
+
+
+def tenancies(connection: sql.Connection, *where: sql.ColumnElement[bool]) -> Iterator[Tenancy]:
+    """Each watch's placements, cut to the time that its sitting was open. An empty pen means none."""
+    query = (
+        sql.select(placements, sittings.c.opened_at, sittings.c.closed_at)
+        .select_from(placements.join(watches).outerjoin(sittings))
+        .where(watches.c.sitting_id.is_(None) | sittings.c.opened_at.is_not(None), *where)
+        .order_by(placements.c.watch_id, placements.c.since)
+    )
+    for _, group in groupby(connection.execute(query).all(), key=lambda row: row.watch_id):
+        rows: Sequence[Any] = list(group)
+        for row, end in zip(rows, [*(later.since for later in rows[1:]), inf], strict=True):
+            since, until = max(row.since, row.opened_at or 0), min(end, row.closed_at or inf)
+            if row.pen and since < until:
+                yield Tenancy(row.watch_id, row.pen, row.seat, since, until, row.exempt)

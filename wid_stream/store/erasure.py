@@ -1,0 +1,110 @@
+"""Erasing a writer, and letting go of ink whose time is up."""
+
+import time
+from collections.abc import Collection
+
+import sqlalchemy as sql
+
+from wid_stream.errors import UserError
+from wid_stream.store import schema, writers
+from wid_stream.store.database import put
+from wid_stream.store.schema import authors, evidence, outbox, sessions, sittings, snapshots, strokes, watches
+from wid_stream.store.store import Edit, Store
+
+DAY = 86_400
+REMEMBER_SESSIONS = 30 * DAY  # ids and counts only, so that a repeat is known for one
+KEEP_UNCONFIRMED = DAY
+
+
+def erase(store: Store, name: str, override_hold: bool = False) -> None:
+    """Remove the writer and all that was made from their ink. The caller rebuilds the gallery's fit."""
+    with store.rebuilding, store.editing() as edit:
+        writer = writers.key_of(edit.connection, name)
+        holds = sql.select(sittings.c.name).join(watches).where(watches.c.writer_id == writer, sittings.c.held)
+        if (held := edit.connection.scalars(holds).all()) and not override_hold:
+            raise UserError(
+                f"{name!r} figures in evidence under a hold, in {', '.join(map(repr, held))}; "
+                "release the hold, or erase that evidence too with --override-hold"
+            )
+        merged = edit.connection.scalars(sql.select(schema.aliases.c.id).where(schema.aliases.c.writer_id == writer))
+        put(edit.connection, schema.erasures, [{"id": key, "at": time.time()} for key in (writer, *merged.all())])
+        remove_erased(edit)
+        edit.record("erase", writer, "overrode a hold" if held else "")
+    scrub_journal(store)
+    store.registry.purge_log()
+    store.journal.purge_log()
+
+
+def remove_erased(edit: Edit) -> None:
+    removal = schema.writers.delete().where(schema.writers.c.id.in_(sql.select(schema.erasures.c.id)))
+    if edit.connection.execute(removal).rowcount:
+        # Fits are averages over many writers, but at a small site that hides little.
+        edit.connection.execute(schema.fits.delete())
+
+
+def drop_bare_names(edit: Edit) -> None:
+    """A candidate who never enrolled is known only for as long as something needs the name."""
+    uses = (schema.samples, watches, schema.memberships, schema.aliases)
+    unused = (~sql.exists().where(table.c.writer_id == schema.writers.c.id) for table in uses)
+    edit.connection.execute(schema.writers.delete().where(schema.writers.c.route.is_(None), *unused))
+
+
+def scrub_journal(store: Store, for_good: bool = False) -> list[int]:
+    """Delete erased writers' live ink, and evidence whose watch is gone. Returns the sessions that held such ink.
+
+    Only a daemon can do it `for_good`, since it alone knows when it has let go of its own copy.
+    """
+    with store.journal.writing() as connection:
+        erased = {key for (key,) in store.registry.rows(sql.select(schema.erasures.c.id))}
+        live = {key for (key,) in store.registry.rows(sql.select(watches.c.id))}
+        touched = [session for session, writer in connection.execute(sql.select(authors)).all() if writer in erased]
+        connection.execute(strokes.update().where(strokes.c.session_id.in_(touched)).values(ink=None))
+        connection.execute(snapshots.update().where(snapshots.c.stream_id.in_(touched)).values(content=None))
+        connection.execute(outbox.delete().where(outbox.c.stream_id.in_(touched)))
+        if for_good and touched:
+            connection.execute(authors.delete().where(authors.c.writer_id.in_(erased)))
+        gone = set(connection.scalars(sql.select(evidence.c.watch_id).where(evidence.c.position == 0))) - live
+        if gone:
+            connection.execute(evidence.delete().where(evidence.c.watch_id.in_(gone)))
+            connection.execute(schema.findings.delete().where(schema.findings.c.watch_id.in_(gone)))
+            connection.execute(snapshots.delete().where(snapshots.c.stream_id.in_(gone)))
+            connection.execute(strokes.update().where(strokes.c.watch_id.in_(gone)).values(ink=None))
+    return touched
+
+
+def drop_ink(connection: sql.Connection, keys: Collection[int]) -> None:
+    """Of these sessions, only ids and counts remain."""
+    if keys:
+        connection.execute(strokes.delete().where(strokes.c.session_id.in_(keys)))
+        connection.execute(authors.delete().where(authors.c.session_id.in_(keys)))
+        connection.execute(sessions.update().where(sessions.c.id.in_(keys)).values(holds_ink=False))
+
+
+def expire(store: Store, now: float, keep_idle_ink: float) -> None:
+    with store.journal.writing() as connection:
+        idle = sql.select(sessions.c.id).where(sessions.c.resting).limit(2000)
+        due = idle.where(sessions.c.holds_ink, sessions.c.active_at < now - keep_idle_ink)
+        drop_ink(connection, connection.scalars(due).all())
+        old = idle.where(~sessions.c.holds_ink, sessions.c.active_at < now - REMEMBER_SESSIONS)
+        forgotten = connection.scalars(old).all()
+        connection.execute(snapshots.delete().where(snapshots.c.stream_id.in_(forgotten)))
+        connection.execute(sessions.delete().where(sessions.c.id.in_(forgotten)))
+    expire_evidence(store, now)
+    store.journal.purge_log(patience=0)
+
+
+def expire_evidence(store: Store, now: float) -> None:
+    over = sql.select(sittings.c.id, sittings.c.name).where(
+        ~sittings.c.held, sittings.c.closed_at + sittings.c.keep_days * DAY < now
+    )
+    stale = sql.select(watches.c.id).join(schema.placements)
+    stale = stale.where(watches.c.sitting_id.is_(None), schema.placements.c.since < now - KEEP_UNCONFIRMED)
+    if store.registry.rows(over) or store.registry.rows(stale):
+        with store.editing() as edit:
+            for key, name in edit.connection.execute(over).all():
+                edit.connection.execute(sittings.delete().where(sittings.c.id == key))
+                edit.record("expire sitting", detail=name)
+            edit.connection.execute(watches.delete().where(watches.c.id.in_(stale)))
+            drop_bare_names(edit)
+        scrub_journal(store)
+        store.registry.purge_log()

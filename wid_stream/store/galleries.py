@@ -1,0 +1,182 @@
+"""One toolkit's view of the enrolled ink: analyses, profiles and the fit, rebuilt whenever they are out of date."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sql
+
+from wid_stream import blobs
+from wid_stream.arrays import Floats
+from wid_stream.engine.calibration import trained_weights
+from wid_stream.engine.enrollment import Sample, find_styles, fitting_rows, read_samples
+from wid_stream.engine.gallery import Gallery, Profile, SiteFit
+from wid_stream.engine.toolkit import Toolkit
+from wid_stream.store.database import new_key, put
+from wid_stream.store.schema import analyses, calibrations, fits, profiles, samples, writers
+from wid_stream.store.store import Store
+from wid_stream.store.writers import strokes_of
+
+Progress = Callable[[Sequence[Any], str], Iterable[Any]]
+
+WRITERS_AT_ONCE = 16
+MOST_FITTED = 200  # writers: more add time, but little else
+REFIT_GROWTH = 1.1
+
+
+def in_batches(items: Sequence[Any], size: int = WRITERS_AT_ONCE) -> list[Sequence[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+class Galleries:
+    def __init__(
+        self, store: Store, toolkit: Toolkit, models: Path | None = None, progress: Progress = lambda items, _: items
+    ) -> None:
+        self.store, self.toolkit, self.models, self.progress = store, toolkit, models, progress
+        self._gallery: Gallery | None = None
+        self._stamp = 0
+        self._loaded: dict[int, int] = {}
+
+    def current(self) -> Gallery:
+        self.rebuild()
+        return self.load()
+
+    def rebuild(self) -> None:
+        if self._stale_writers() or self._stale_fit():
+            with self.store.rebuilding:
+                for batch in self.progress(in_batches(self._stale_writers()), "Building profiles"):
+                    self._build_profiles(dict(batch))
+                if basis := self._stale_fit():
+                    self._refit(*basis)
+
+    def load(self) -> Gallery:
+        """The gallery as stored. Only what changed since the last call is read."""
+        with self.store.registry.reading() as connection:
+            number = connection.scalar(sql.text("SELECT revision FROM site"))
+            stamp = connection.scalar(self._own(fits, fits.c.stamp))
+            gallery, loaded = self._gallery, self._loaded
+            if gallery is None or stamp not in (None, self._stamp):
+                fit = connection.scalar(self._own(fits, fits.c.content))
+                site_fit = blobs.load(fit, SiteFit) if fit else self._blank.fit
+                gallery, loaded = Gallery.empty(self.toolkit, site_fit, None), {}
+            stored = dict(connection.execute(self._own(profiles, profiles.c.writer_id, profiles.c.changed)).all())
+            wanted = [writer for writer, changed in stored.items() if loaded.get(writer) != changed]
+            fresh = [
+                blobs.load(content, Profile)
+                for batch in in_batches(wanted, 500)
+                for content in connection.scalars(
+                    self._own(profiles, profiles.c.content).where(profiles.c.writer_id.in_(batch))
+                )
+            ]
+            weights = self._weights(connection)
+        if fresh or loaded.keys() != stored.keys():
+            gallery = gallery.updated(fresh, keep=stored.keys())
+        self._gallery, self._loaded, self._stamp = gallery.edition(number, weights), stored, stamp or self._stamp
+        return self._gallery
+
+    def profiles_of(self, keys: Collection[int]) -> dict[int, bytes]:
+        query = self._own(profiles, profiles.c.writer_id, profiles.c.content).where(profiles.c.writer_id.in_(keys))
+        return {writer: content for writer, content in self.store.registry.rows(query)}
+
+    def samples_of(self, keys: Collection[int]) -> dict[int, dict[int, Sample]]:
+        """Each writer's samples by id, oldest first. Ink that this toolkit has not read yet is read now."""
+        mine = (analyses.c.sample_id == samples.c.id) & self._is_own(analyses)
+        unread_ink = sql.case((analyses.c.content.is_(None), samples.c.ink))
+        query = sql.select(samples.c.id, samples.c.writer_id, analyses.c.content, unread_ink.label("ink"))
+        query = query.outerjoin(analyses, mine).where(samples.c.writer_id.in_(keys))
+        rows = self.store.registry.rows(query.order_by(samples.c.enrolled_at, samples.c.id))
+        unread = {row.id: [stroke.drawn() for stroke in strokes_of(row.ink)] for row in rows if row.ink}
+        read = dict(zip(unread, read_samples(self.toolkit, list(unread.values())), strict=True))
+        if read:
+            with self.store.registry.writing() as connection:
+                alive = connection.scalars(sql.select(samples.c.id).where(samples.c.id.in_(read))).all()
+                put(connection, analyses, [self.analysis_row(key, read[key]) for key in alive])
+        found: dict[int, dict[int, Sample]] = defaultdict(dict)
+        for row in rows:
+            found[row.writer_id][row.id] = read.get(row.id) or blobs.load(row.content, Sample)
+        return found
+
+    def analysis_row(self, key: int, sample: Sample) -> dict[str, Any]:
+        return self._row(sample, sample_id=key, characters=sample.characters)
+
+    def save_calibration(self, weights: Floats) -> None:
+        with self.store.editing() as edit:
+            put(edit.connection, calibrations, [self._row(weights)])
+            edit.connection.execute(profiles.delete().where(profiles.c.toolkit == self.toolkit.name))  # finds styles
+            edit.record("calibrate", detail=self.toolkit.name)
+
+    @cached_property
+    def _blank(self) -> Gallery:
+        return Gallery.empty(self.toolkit, SiteFit.of(self.toolkit, []), None)
+
+    @cached_property
+    def _trained(self) -> Floats | None:
+        return trained_weights(self.toolkit, self.models)
+
+    def _weights(self, connection: sql.Connection) -> Floats | None:
+        own = connection.scalar(self._own(calibrations, calibrations.c.content))
+        return blobs.load_array(own) if own else self._trained
+
+    def _is_own(self, table: sql.Table) -> sql.ColumnElement[bool]:
+        return (table.c.toolkit == self.toolkit.name) & (table.c.version == self.toolkit.version)
+
+    def _own(self, table: sql.Table, *columns: sql.Column[Any]) -> sql.Select[*tuple[Any, ...]]:
+        return sql.select(*columns).where(self._is_own(table))
+
+    def _row(self, content: object, **columns: object) -> dict[str, Any]:
+        return {
+            "toolkit": self.toolkit.name,
+            "version": self.toolkit.version,
+            "content": blobs.dump(content),
+            **columns,
+        }
+
+    def _stale_writers(self) -> Sequence[Any]:
+        built = self._own(profiles, profiles.c.writer_id).where(
+            profiles.c.writer_id == writers.c.id, profiles.c.changed == writers.c.changed
+        )
+        has_ink = sql.exists().where(samples.c.writer_id == writers.c.id)
+        return self.store.registry.rows(sql.select(writers.c.id, writers.c.changed).where(has_ink, ~built.exists()))
+
+    def _build_profiles(self, changed: dict[int, int]) -> None:
+        found = self.samples_of(changed)
+        with self.store.registry.reading() as connection:
+            blank = self._blank.edition(0, self._weights(connection))
+        built = blank.pursue(
+            find_styles(key, list(own.values()), blank.weights is not None) for key, own in found.items()
+        )
+        with self.store.editing() as edit:
+            alive = set(edit.connection.scalars(sql.select(writers.c.id).where(writers.c.id.in_(changed))))
+            rows = [
+                self._row(
+                    profile,
+                    writer_id=profile.writer,
+                    changed=changed[profile.writer],
+                    characters=sum(sample.characters for sample in found[profile.writer].values()),
+                )
+                for profile in built
+                if profile.writer in alive
+            ]
+            put(edit.connection, profiles, rows)
+
+    def _stale_fit(self) -> tuple[int, dict[int, int]] | None:
+        """If a refit is due: how many writers there are, and the revision of each that it should learn from."""
+        query = self._own(profiles, profiles.c.writer_id, profiles.c.changed).where(profiles.c.characters > 0)
+        everyone = {key: changed for key, changed in self.store.registry.rows(query.join(writers).order_by("name"))}
+        for (stored,) in self.store.registry.rows(self._own(fits, fits.c.basis)):
+            count, basis = blobs.load(stored, tuple[int, dict[int, int]])
+            roomy = count * REFIT_GROWTH if count > MOST_FITTED else count
+            if basis.items() <= everyone.items() and len(everyone) <= roomy:
+                return None
+        return len(everyone), dict(list(everyone.items())[:: -(-len(everyone) // MOST_FITTED) or 1])
+
+    def _refit(self, count: int, basis: dict[int, int]) -> None:
+        rows = []
+        for batch in in_batches(list(basis)):
+            found = self.samples_of(batch)
+            rows += [fitting_rows(self.toolkit, list(found[key].values())) for key in batch if key in found]
+        fit = SiteFit.of(self.toolkit, rows)
+        with self.store.editing() as edit:
+            put(edit.connection, fits, [self._row(fit, stamp=new_key(), basis=blobs.dump((count, basis)))])

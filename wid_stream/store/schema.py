@@ -1,0 +1,192 @@
+"""The tables. A change here needs a migration, and a new fixture under tests/stores."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+Key = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _key(name: str = "id", of: str | None = None, kind: Any = Key) -> Column[Any]:
+    return Column(name, kind, *([ForeignKey(of, ondelete="CASCADE")] if of else []), primary_key=True)
+
+
+def _needed(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _owner(name: str, of: str, nullable: bool = False) -> Column[Any]:
+    return Column(name, Key, ForeignKey(of, ondelete="CASCADE"), nullable=nullable, index=True)
+
+
+# The registry is the control plane: commands write it, and daemons follow its revision.
+registry = MetaData()
+
+site = Table("site", registry, _key(kind=Text), _needed("revision", Key))
+writers = Table(
+    "writers",
+    registry,
+    _key(),  # random, so that no key is ever used twice, whatever backup is restored
+    _needed("name", Text, unique=True),  # the only place where a name is stored
+    _needed("changed", Key),  # the revision at which the samples last changed
+    Column("route", Text),
+)
+samples = Table(
+    "samples",
+    registry,
+    _key(),
+    _owner("writer_id", "writers.id"),
+    _needed("digest", LargeBinary),
+    _needed("strokes", Integer),
+    _needed("enrolled_at", Double),
+    _needed("ink", LargeBinary),
+    UniqueConstraint("writer_id", "digest"),
+)
+aliases = Table("aliases", registry, _key(), _owner("writer_id", "writers.id"))  # keys that were merged away
+erasures = Table("erasures", registry, _key(), _needed("at", Double))
+audit = Table(
+    "audit",
+    registry,
+    _key(),
+    _needed("at", Double, index=True),
+    _needed("actor", Text),
+    _needed("action", Text),
+    Column("writer_id", Key),
+    _needed("detail", Text),
+)
+
+
+def _derived(name: str, *columns: Column[Any]) -> Table:
+    """What one toolkit makes of the enrolled ink. It is rebuilt when the toolkit's version changes."""
+    parts = _key("toolkit", kind=Text), _needed("version", Text), _needed("content", LargeBinary)
+    return Table(name, registry, *columns, *parts)
+
+
+analyses = _derived("analyses", _key("sample_id", "samples.id"), _needed("characters", Integer))
+profiles = _derived(
+    "profiles", _key("writer_id", "writers.id"), _needed("changed", Key), _needed("characters", Integer)
+)
+fits = _derived("fits", _needed("stamp", Key), _needed("basis", LargeBinary))
+calibrations = _derived("calibrations")
+
+memberships = Table("memberships", registry, _key("writer_id", "writers.id"), _key("group_name", kind=Text))
+pens = Table("pens", registry, _key("pen", kind=Text), Column("group_name", Text), Column("recognizer", Text))
+sittings = Table(
+    "sittings",
+    registry,
+    _key(),
+    _needed("name", Text, unique=True),
+    _needed("rehearsal", Boolean),
+    _needed("keep_days", Double),
+    _needed("held", Boolean),
+    Column("opened_at", Double),
+    Column("closed_at", Double),
+    Column("pinned", LargeBinary),
+)
+# One person's ink, followed across pens: a seat in a sitting or, with no sitting, a live enrollment.
+watches = Table(
+    "watches",
+    registry,
+    _key(),
+    _owner("sitting_id", "sittings.id", nullable=True),
+    _owner("writer_id", "writers.id"),
+    Column("profile", LargeBinary),
+)
+placements = Table(
+    "placements",
+    registry,
+    _key(),
+    _owner("watch_id", "watches.id"),
+    _needed("since", Double),
+    _needed("pen", Text),
+    _needed("seat", Text),
+    _needed("exempt", Boolean),
+)
+reviews = Table(
+    "reviews",
+    registry,
+    _key("watch_id", "watches.id"),
+    _key("count", kind=Integer),
+    _needed("confirmed", Boolean),
+    _needed("note", Text),
+    _needed("actor", Text),
+    _needed("at", Double),
+)
+
+# The journal is written by the daemon, in a file of its own so that enrolling cannot hold up an ack.
+journal = MetaData()
+
+sessions = Table(
+    "sessions",
+    journal,
+    _key(),
+    _needed("pen", Text),
+    _needed("name", Text),
+    _needed("active_at", Double),
+    _needed("resting", Boolean, index=True),
+    _needed("holds_ink", Boolean),
+    _needed("arrivals", LargeBinary),
+    UniqueConstraint("pen", "name"),
+)
+strokes = Table(
+    "strokes",
+    journal,
+    _key("session_id"),
+    _key("number", kind=Integer),
+    _needed("received_at", Double),
+    Column("written_at", Double),
+    Column("watch_id", Key),
+    _needed("counts", Boolean),  # false for ink that is kept but not analysed
+    Column("ink", LargeBinary),  # null if refused, exempt, erased, or moved to the evidence
+)
+evidence = Table(
+    "evidence",
+    journal,
+    _key("watch_id"),
+    _key("position", kind=Integer),
+    _needed("pen", Text),
+    _needed("session", Text),
+    _needed("number", Integer),
+    _needed("received_at", Double),
+    Column("written_at", Double),
+    _needed("counts", Boolean),
+    Column("ink", LargeBinary),
+)
+# The engine's state for a session or a watch, as of the stroke before `cursor`.
+snapshots = Table(
+    "snapshots",
+    journal,
+    _key("stream_id"),
+    _needed("cursor", Integer),
+    _needed("summary", LargeBinary),
+    _needed("version", Text),
+    Column("content", LargeBinary),
+)
+authors = Table("authors", journal, _key("session_id"), _key("writer_id"))  # whose ink a session is known to hold
+findings = Table(
+    "findings",
+    journal,
+    _key("watch_id"),
+    _key("count", kind=Integer),
+    _needed("kind", Text),
+    Column("likely_id", Key),
+    Column("swapped_with", Key),
+    _needed("first", Integer),
+    _needed("stop", Integer),
+    _needed("at", Double),
+)
+outbox = Table(
+    "outbox", journal, _key(), _needed("topic", Text), Column("stream_id", Key), _needed("body", LargeBinary)
+)

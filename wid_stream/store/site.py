@@ -1,0 +1,35 @@
+"""One site's parts, put together from its settings."""
+
+from functools import cached_property
+
+from wid_stream.engine.policy import Policy
+from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
+from wid_stream.plugins import Plugins
+from wid_stream.settings import Settings
+from wid_stream.store.galleries import Galleries, Progress
+from wid_stream.store.store import Store
+
+
+class Site:
+    def __init__(
+        self, settings: Settings, plugins: Plugins | None = None, progress: Progress = lambda items, _: items
+    ) -> None:
+        self.settings, self.progress = settings, progress
+        self.plugins = plugins or Plugins(settings.models)
+        self.policy = Policy(settings.sufficiency, settings.stranger_rate, settings.false_alarms_per_hour)
+        self._galleries: dict[str, Galleries] = {}
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.settings.data)
+
+    def toolkit(self, recognizer: str | None = None) -> Toolkit:
+        matchers = [self.settings.matcher] if self.settings.matcher else DEFAULT_MATCHERS
+        return Toolkit.choose(self.plugins, matchers, recognizer or self.settings.recognizer)
+
+    def galleries(self, recognizer: str | None = None) -> Galleries:
+        """Each recognizer has its own: statistics from different ones are never compared."""
+        name = recognizer or self.settings.recognizer
+        if name not in self._galleries:
+            self._galleries[name] = Galleries(self.store, self.toolkit(name), self.settings.models, self.progress)
+        return self._galleries[name]

@@ -1,0 +1,94 @@
+"""The data folder: its two databases, its locks, and the revision that daemons follow."""
+
+import getpass
+import os
+import secrets
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import sqlalchemy as sql
+from filelock import FileLock, Timeout
+
+from wid_stream.errors import UserError
+from wid_stream.store import schema
+from wid_stream.store.database import Database, new_key
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One transaction on the registry, under a revision of its own."""
+
+    connection: sql.Connection
+    revision: int
+    actor: str
+
+    def record(self, action: str, writer: int | None = None, detail: str = "") -> None:
+        """Add to the audit log. `detail` must hold no writer's name, since the log outlives an erasure."""
+        entry = {"at": time.time(), "actor": self.actor, "action": action, "writer_id": writer, "detail": detail}
+        self.connection.execute(schema.audit.insert(), entry | {"id": new_key()})
+
+
+class Store:
+    """`actor` is who the audit log says acted: by default the user who runs the program."""
+
+    def __init__(self, folder: Path, actor: str | None = None) -> None:
+        self.folder, self.actor = folder, actor or _user()
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not (folder / "registry.db").exists():
+                folder.chmod(0o700)
+            with FileLock(folder / "open.lock", mode=0o600):
+                self.registry = Database(folder / "registry.db", "registry")
+                if not self.registry.rows(sql.select(schema.site)):
+                    with self.registry.writing() as connection:
+                        connection.execute(schema.site.insert(), {"id": secrets.token_hex(8), "revision": 0})
+        except OSError as error:
+            raise UserError(f"the data folder {folder} cannot be used: {error.strerror}") from None
+        self.rebuilding = FileLock(folder / "rebuild.lock", mode=0o600)
+
+    @cached_property
+    def journal(self) -> Database:
+        with FileLock(self.folder / "open.lock", mode=0o600):
+            return Database(self.folder / "journal.db", "journal")
+
+    @cached_property
+    def id(self) -> str:
+        return str(self.registry.rows(sql.select(schema.site))[0].id)
+
+    def revision(self) -> int:
+        return int(self.registry.rows(sql.select(schema.site))[0].revision)
+
+    @contextmanager
+    def editing(self) -> Iterator[Edit]:
+        with self.registry.writing() as connection:
+            bump = schema.site.update().values(revision=schema.site.c.revision + 1).returning(schema.site.c.revision)
+            yield Edit(connection, connection.execute(bump).scalar_one(), self.actor)
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """Held by the one daemon that may use this folder."""
+        holder = self.folder / "daemon.txt"
+        try:
+            lock = FileLock(self.folder / "daemon.lock", mode=0o600).acquire(blocking=False)
+        except Timeout:
+            raise UserError(f"a daemon already serves {self.folder}: {holder.read_text()}") from None
+        with lock:
+            holder.write_text(f"process {os.getpid()} on {socket.gethostname()}")
+            yield
+
+    def close(self) -> None:
+        self.registry.close()
+        if "journal" in vars(self):
+            self.journal.close()
+
+
+def _user() -> str:
+    try:
+        return os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):  # a container may run under a number that has no name
+        return f"user {os.getuid()}"
