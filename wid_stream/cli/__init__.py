@@ -5,7 +5,22 @@ import sys
 
 import typer
 
-from wid_stream.cli import backup, calibrate, demo, enroll, identify, inspect, replay, serve, train, watch, writers
+from wid_stream.cli import (
+    backup,
+    calibrate,
+    demo,
+    enroll,
+    groups,
+    identify,
+    inspect,
+    pens,
+    replay,
+    serve,
+    sitting,
+    train,
+    watch,
+    writers,
+)
 from wid_stream.cli.common import group
 from wid_stream.errors import UserError
 
@@ -25,7 +40,8 @@ for command in (
     train.train,
 ):
     app.command()(command)
-app.add_typer(writers.app, name="writers")
+for name, family in (("writers", writers), ("groups", groups), ("pens", pens), ("sitting", sitting)):
+    app.add_typer(family.app, name=name)
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ from wid_stream.store.store import Store
 
 FILES = ("registry.db", "journal.db")
 EVIDENCE = (schema.evidence, schema.findings, schema.snapshots)
+NOT_RESTORED = (schema.site, schema.tokens)  # or a revoked token would work again
 NEVER_ROLLED_BACK = (schema.erasures, schema.audit)
 
 
@@ -52,7 +53,7 @@ def restore(store: Store, source: Path) -> None:
         with closing(Store(Path(scratch))) as backup, store.rebuilding:
             with store.editing() as edit, backup.registry.reading() as old:
                 _refuse_to_lose_evidence(edit.connection, old)
-                tables = [table for table in schema.registry.sorted_tables if table is not schema.site]
+                tables = [table for table in schema.registry.sorted_tables if table not in NOT_RESTORED]
                 for table in reversed(tables):
                     if table not in NEVER_ROLLED_BACK:
                         edit.connection.execute(table.delete())

@@ -78,7 +78,7 @@ class Galleries:
 
     def profiles_of(self, keys: Collection[int]) -> dict[int, bytes]:
         query = self._own(profiles, profiles.c.writer_id, profiles.c.content).where(profiles.c.writer_id.in_(keys))
-        return {writer: content for writer, content in self.store.registry.rows(query)}
+        return dict(self.store.registry.rows(query))
 
     def samples_of(self, keys: Collection[int]) -> dict[int, dict[int, Sample]]:
         """Each writer's samples by id, oldest first. Ink that this toolkit has not read yet is read now."""
@@ -164,7 +164,7 @@ class Galleries:
     def _stale_fit(self) -> tuple[int, dict[int, int]] | None:
         """If a refit is due: how many writers there are, and the revision of each that it should learn from."""
         query = self._own(profiles, profiles.c.writer_id, profiles.c.changed).where(profiles.c.characters > 0)
-        everyone = {key: changed for key, changed in self.store.registry.rows(query.join(writers).order_by("name"))}
+        everyone = dict(self.store.registry.rows(query.join(writers).order_by("name")))
         for (stored,) in self.store.registry.rows(self._own(fits, fits.c.basis)):
             count, basis = blobs.load(stored, tuple[int, dict[int, int]])
             roomy = count * REFIT_GROWTH if count > MOST_FITTED else count

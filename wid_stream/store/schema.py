@@ -66,6 +66,17 @@ audit = Table(
     Column("writer_id", Key),
     _needed("detail", Text),
 )
+tokens = Table(
+    "tokens",
+    registry,
+    _key(),
+    _needed("digest", LargeBinary, unique=True),
+    _needed("label", Text),  # whose it is, as the audit log will say
+    _needed("role", Text),
+    Column("pen", Text),
+    _needed("created_at", Double),
+    Column("revoked_at", Double),
+)
 
 
 def _derived(name: str, *columns: Column[Any]) -> Table:

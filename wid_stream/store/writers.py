@@ -57,7 +57,7 @@ def find_or_add(edit: Edit, name: str, key: int | None = None) -> int:
 
 
 def names(store: Store) -> dict[int, str]:
-    return {key: name for key, name in store.registry.rows(sql.select(writers.c.id, writers.c.name))}
+    return dict(store.registry.rows(sql.select(writers.c.id, writers.c.name)))
 
 
 def listing(store: Store, toolkit: str) -> list[Enrolled]:

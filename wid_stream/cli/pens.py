@@ -1,0 +1,71 @@
+from typing import Annotated
+
+import typer
+
+from wid_stream.cli.common import AsJson, Config, Data, group, open_site, say, table
+from wid_stream.cli.enroll import report
+
+app = group("Limit pens to a group, choose their recognizer, and enroll from them live.")
+
+
+@app.command("list")
+def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
+    """List the pens that have settings or an enrollment. Any other pen works with no setting up."""
+    from wid_stream.store import recordings, schema
+
+    store = open_site(data, config).store
+    settings = {pen: rest for pen, *rest in store.registry.rows(schema.pens.select())}
+    enrolling = {each.pen: (each.writer, each.characters, each.state) for each in recordings.recordings(store)}
+    rows = [
+        (pen, *settings.get(pen, [None] * 2), *enrolling.get(pen, [None] * 3))
+        for pen in sorted({*settings, *enrolling})
+    ]
+    table(("pen", "group", "recognizer", "enrolling", "characters", "state"), rows, as_json)
+
+
+@app.command("set")
+def set_(
+    pens: Annotated[list[str], typer.Argument(metavar="PEN...")],
+    limit: Annotated[str | None, typer.Option("--group", help="Name only this group's writers; '' clears.")] = None,
+    recognizer: Annotated[str | None, typer.Option(metavar="NAME", help="Read them with this; '' clears.")] = None,
+    data: Data = None,
+    config: Config = None,
+) -> None:
+    """Change some pens' settings."""
+    from wid_stream.store.grouping import set_pens
+
+    if limit is None and recognizer is None:
+        raise typer.BadParameter("give --group, --recognizer or both")
+    site = open_site(data, config)
+    if recognizer:
+        site.galleries(recognizer).rebuild()
+    set_pens(site.store, pens, limit, recognizer)
+    say(f"changed {len(pens)} pens")
+
+
+@app.command()
+def enroll(pen: str, writer: str, data: Data = None, config: Config = None) -> None:
+    """Record what PEN writes from now on, as WRITER's. It counts only once it is confirmed."""
+    from wid_stream.store import recordings
+
+    recordings.start(open_site(data, config).store, pen, writer)
+    say(
+        f"recording {pen} until there is enough ink, a pause or another hand; `wid-stream pens list` shows how far it is"
+    )
+
+
+@app.command()
+def confirm(pen: str, data: Data = None, config: Config = None) -> None:
+    """Enroll what was recorded, vouching that the named writer wrote it."""
+    from wid_stream.store import recordings
+
+    report(recordings.confirm(open_site(data, config), pen))
+
+
+@app.command()
+def discard(pen: str, data: Data = None, config: Config = None) -> None:
+    """Delete what was recorded."""
+    from wid_stream.store import recordings
+
+    recordings.discard(open_site(data, config).store, pen)
+    say(f"discarded what {pen} recorded")
