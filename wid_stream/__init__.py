@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from wid_stream.ink.piece import Letter as Letter
     from wid_stream.ink.piece import Piece as Piece
     from wid_stream.ink.stroke import Ink as Ink
+    from wid_stream.ink.stroke import Label as Label
     from wid_stream.ink.stroke import Stroke as Stroke
     from wid_stream.letters.matcher import PrototypeMatcher as PrototypeMatcher
     from wid_stream.models import ModelFiles as ModelFiles
@@ -30,7 +31,7 @@ _HOMES = {
     "hookspecs": ("hookimpl",),
     "ink.frames": ("Frames",),
     "ink.piece": ("Letter", "Piece"),
-    "ink.stroke": ("Ink", "Stroke"),
+    "ink.stroke": ("Ink", "Label", "Stroke"),
     "letters.matcher": ("PrototypeMatcher",),
     "models": ("ModelFiles",),
     "roles": ("Fit", "Look", "Matcher", "Reader", "Recognizer", "Screen"),

@@ -93,7 +93,7 @@ _DECODERS = {
 def decode_ink(payload: bytes, as_json: bool) -> InkMessage[msgspec.Raw]:
     """The strokes are left for `decode_stroke`, so that a bad one spoils none of the others."""
     if len(payload) > LARGEST_MESSAGE:
-        raise Refusal("too_large", f"the message has {len(payload)} bytes; split it into ones of {LARGEST_MESSAGE}")
+        raise Refusal("too_large", f"a message may have at most {LARGEST_MESSAGE} bytes; split it")
     try:
         message: InkMessage[msgspec.Raw] = _DECODERS[as_json][0].decode(payload)
     except _MALFORMED as error:

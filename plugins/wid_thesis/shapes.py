@@ -37,7 +37,8 @@ def letter_shapes(piece: Piece) -> Floats:
     padded = np.pad(heading, ((0, 0), (1, 1)), mode="edge")
     turn = padded[:, 2:] * padded[:, :-2].conj()
     features = np.stack([paths.real, paths.imag, heading.real, heading.imag, turn.real, turn.imag, down], axis=-1)
-    return (features * WEIGHTS).reshape(len(paths), -1).astype(np.float32)
+    shapes: Floats = (features * WEIGHTS).reshape(len(paths), -1).astype(np.float32)
+    return shapes
 
 
 def _corners(start: float, stop: float, stroke_of: np.ndarray) -> Floats:

@@ -7,13 +7,16 @@ import typer
 
 from wid_stream.cli import (
     backup,
+    bridge,
     calibrate,
+    convert,
     demo,
     enroll,
     groups,
     identify,
     inspect,
     pens,
+    plugins,
     replay,
     serve,
     sitting,
@@ -31,16 +34,24 @@ for command in (
     enroll.enroll,
     identify.identify,
     inspect.inspect,
+    convert.convert,
     replay.replay,
     watch.watch,
     calibrate.calibrate,
+    plugins.plugins,
     backup.backup,
     backup.restore,
     backup.audit,
     train.train,
 ):
     app.command()(command)
-for name, family in (("writers", writers), ("groups", groups), ("pens", pens), ("sitting", sitting)):
+for name, family in (
+    ("writers", writers),
+    ("groups", groups),
+    ("pens", pens),
+    ("sitting", sitting),
+    ("bridge", bridge),
+):
     app.add_typer(family.app, name=name)
 
 

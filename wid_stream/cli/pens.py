@@ -49,9 +49,7 @@ def enroll(pen: str, writer: str, data: Data = None, config: Config = None) -> N
     from wid_stream.store import recordings
 
     recordings.start(open_site(data, config).store, pen, writer)
-    say(
-        f"recording {pen} until there is enough ink, a pause or another hand; `wid-stream pens list` shows how far it is"
-    )
+    say(f"recording {pen} until there is enough ink, a pause or another hand; see `wid-stream pens list`")
 
 
 @app.command()

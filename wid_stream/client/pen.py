@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import msgspec
 import paho.mqtt.client as paho
+from paho.mqtt.enums import CallbackAPIVersion
 from platformdirs import user_state_path
 
 from wid_stream.client.spool import Spool
@@ -52,7 +53,7 @@ class Pen:
         self.session, self._count = secrets.token_hex(8), 0
         self._points: list[tuple[float, float, float | None, float | None]] = []
         self._sent, self._progressed, self._online, self._closed = 0, time.monotonic(), False, False
-        self.mqtt = paho.Client(paho.CallbackAPIVersion.VERSION2)
+        self.mqtt = paho.Client(CallbackAPIVersion.VERSION2)
         """The paho client. Set TLS or a password on it before the `with` block."""
         self.mqtt.on_connect, self.mqtt.on_subscribe, self.mqtt.on_message = self._subscribe, self._resend, self._hear
         self.mqtt.reconnect_delay_set(1, 5)
@@ -94,7 +95,7 @@ class Pen:
         if points:
             channels: list[Any] = [
                 None if None in values else list(map(float, values)) for values in zip(*points, strict=True)
-            ]  # type: ignore[arg-type]
+            ]
             if channels[0] is None or channels[1] is None:
                 raise InkError("every point needs x and y")
             self.write(Stroke(*channels))

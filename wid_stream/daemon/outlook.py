@@ -62,4 +62,4 @@ class Outlook:
                 self._contexts[watched.sitting] = None
                 log.error("%s", error)
         context = self._contexts[watched.sitting]
-        return context and (context, watched.writer)
+        return (context, watched.writer) if context else None

@@ -78,8 +78,8 @@ class Recorder:
         watch, changes = result.stream.key, self.journal.changes
         for finding in (outcome for outcome in result.outcomes if isinstance(outcome, Finding)):
             row = {"watch_id": watch, "count": finding.count, "kind": finding.kind, "likely_id": finding.likely}
-            row |= {"swapped_with": None, "first": finding.first, "stop": finding.stop, "at": now.wall}
-            changes.put(schema.findings, (watch, finding.count), **row)
+            span = {"first": finding.first, "stop": finding.stop, "at": now.wall}
+            changes.put(schema.findings, (watch, finding.count), **row, **span, swapped_with=None)
             self._alert(watch, finding, now)
         if result.likely is not None and result.summary is not None:
             self._pair(watch, result.likely, now)

@@ -5,8 +5,8 @@ import logging
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 import aiomqtt
 import paho.mqtt.client as paho
@@ -21,6 +21,7 @@ from wid_stream.store.site import Site
 from wid_stream.wire import LARGEST_MESSAGE
 
 log = logging.getLogger(__name__)
+Result = TypeVar("Result")
 
 BEAT, FOLLOW_EVERY, RETRY = 0.04, 0.25, 0.5  # seconds
 BUSY = 128  # messages in one commit: half of a broker's usual window, so the next commit must not wait
@@ -99,7 +100,7 @@ class Service:
             await asyncio.sleep(pause := min(2 * pause + 0.2, 3))
 
     def _receive(self, link: Link, message: paho.MQTTMessage) -> None:
-        payload: bytes | None = message.payload[: LARGEST_MESSAGE + 1]  # enough to see that it is too large
+        payload: bytes | None = bytes(message.payload[: LARGEST_MESSAGE + 1])  # enough to see that it is too large
         if len(self._inbox) >= MOST_INBOX_MESSAGES and not message.qos:
             self.core.intake.counts["overloaded"] += 1
             return
@@ -131,7 +132,7 @@ class Service:
     async def _store(self, messages: list[Received]) -> Stored:
         unread = deque(messages)
 
-        def remaining() -> Any:
+        def remaining() -> Iterator[Received]:
             while unread:  # one that meets a fault is tried again
                 yield unread[0]
                 unread.popleft()
@@ -186,7 +187,7 @@ class Service:
                 failing = True
 
 
-async def _in_thread(work: Callable[[], Any]) -> Any:
+async def _in_thread(work: Callable[[], Result]) -> Result:
     """On cancellation the work is finished first, so that nothing is left half done behind the stop."""
     future = asyncio.get_running_loop().run_in_executor(None, work)
     try:

@@ -19,12 +19,13 @@ class Kind(IntEnum):
 
 def kind_of(letters: list[Letter]) -> Kind:
     symbols = [letter.symbol for letter in letters if letter.symbol not in ".,'\""]
-    small = sum(symbol.isalpha() and not symbol.isupper() for symbol in symbols)
-    # The recognizer often takes C, O, S and the like for small letters, so a few of those prove nothing.
-    small -= sum(symbol in "cosuvwxzl" for symbol in symbols) // 2
+    capitals = sum(map(str.isupper, symbols))
+    figures = sum(symbol.isdigit() or symbol in "+-=*/()[]<>%^:$#×÷" for symbol in symbols)
+    # The recognizer often takes C, O, 1 and the like for small letters, so those count for half.
+    small = len(symbols) - capitals - figures - sum(symbol in "cosuvwxzl" for symbol in symbols) // 2
     if small >= 0.3 * len(symbols) or len(symbols) < 2:
         return Kind.TEXT
-    return Kind.CAPITALS if 2 * sum(symbol.isalpha() for symbol in symbols) > len(symbols) else Kind.FIGURES
+    return Kind.CAPITALS if capitals > figures else Kind.FIGURES
 
 
 class Tally(msgspec.Struct, frozen=True, gc=False):

@@ -15,13 +15,9 @@ def follow(
     context: Context, inks: Sequence[Sequence[Drawn]], claimed: int | None = None
 ) -> list[list[Decision | Finding]]:
     """Each ink's decisions and, given a `claimed` writer, findings, in order. The last is always the final decision."""
-    jobs = [
-        [
-            Job(stream, context, list(enumerate(ink)), len(ink))
-            for stream in [*([Watch(claimed)] if claimed else []), Session()]
-        ]
-        for ink in inks
-    ]
+    jobs = [[Job(Session(), context, list(enumerate(ink)), len(ink))] for ink in inks]
+    for own in jobs if claimed else ():
+        own.insert(0, Job(Watch(claimed or 0), context, own[0].strokes, own[0].rest_at))
     advance([job for own in jobs for job in own])
     timelines = []
     for own in jobs:

@@ -55,6 +55,7 @@ def svg(marks: Sequence[Mark], size: float, pixels: float = 14) -> str:
             parts.append(f"<text {place}>{caption}</text>")
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height:.0f}" width="{width:.0f}" '
-        f'height="{height:.0f}" fill="none" stroke-width="{pixels / 9:.1f}" stroke-linecap="round" stroke-linejoin="round" '
+        f'height="{height:.0f}" fill="none" stroke-width="{pixels / 9:.1f}" stroke-linecap="round" '
+        'stroke-linejoin="round" '
         f'font-family="sans-serif" font-size="{0.7 * pixels:.0f}" text-anchor="middle">{"".join(parts)}</svg>'
     )

@@ -21,7 +21,8 @@ def vertical_runs(trace: Trace) -> Floats:
     turns = _changes(course)
     runs: Floats = np.abs(np.add.reduceat(rises, turns))
     heights = np.sort(np.maximum.reduceat(runs, _changes(stroke[turns])))
-    return runs[runs <= STRAY * heights[3 * (len(heights) - 1) // 4]]
+    tall: float = heights[3 * (len(heights) - 1) // 4]
+    return runs[runs <= STRAY * tall]
 
 
 def writing_size(runs: Floats) -> float:

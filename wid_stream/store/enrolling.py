@@ -57,7 +57,9 @@ def _store(galleries: Galleries, batch: list[tuple[str, Sequence[InkFile]]]) -> 
 
 def _store_one(galleries: Galleries, edit: Edit, name: str, samples: list[tuple[InkFile, Sample]]) -> Enrollment:
     if blank := [file.name for file, sample in samples if not sample.characters]:
-        return Enrollment(name, f"{blank[0]}: it holds no handwriting, only drawings or marks")
+        return Enrollment(
+            name, f"{blank[0]}: the recognizer {galleries.toolkit.recognizer.name!r} finds no handwriting in it"
+        )
     done = Enrollment(writers.clean_name(name), key=writers.find_or_add(edit, name))
     table = schema.samples
     digests = set(edit.connection.scalars(sql.select(table.c.digest).where(table.c.writer_id == done.key)))

@@ -179,7 +179,7 @@ def as_csv(report: SittingReport) -> bytes:
     rows = [
         [*(getattr(seat, name) for name in seat_columns), *(getattr(alert, name, None) for name in alert_columns)]
         for seat in report.seats
-        for alert in [*seat.alerts] or [None]
+        for alert in seat.alerts or (None,)
     ]
     return spreadsheet_csv([*seat_columns, "alert_id", *alert_columns[1:]], rows)
 

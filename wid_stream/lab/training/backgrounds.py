@@ -75,8 +75,8 @@ def learned_prototypes(matcher: Letters, writers: Writers, random: Generator) ->
 def _group_means(rows: Floats, groups: Ints, count: int) -> Floats:
     sums = np.zeros((count, rows.shape[1]), dtype=np.float32)
     np.add.at(sums, groups, rows)
-    means: Floats = sums / np.maximum(np.bincount(groups, minlength=count), 1)[:, None].astype(np.float32)
-    return means
+    sums /= np.maximum(np.bincount(groups, minlength=count), 1)[:, None]
+    return sums
 
 
 def background_mixture(writers: Writers, random: Generator) -> Arrays:

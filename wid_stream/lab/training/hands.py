@@ -52,7 +52,7 @@ def draw_hands(hands: list[Hand], random: np.random.Generator, most: float = 200
 
 
 def gather_hands(pages: list[Page]) -> list[Hand]:
-    by_writer = defaultdict(list)
+    by_writer: dict[tuple[str, str], list[Unit]] = defaultdict(list)
     for page in pages:
         by_writer[page.writer, page.device] += page.units
     return [hand for (writer, device), units in by_writer.items() if (hand := line_up(writer, device, units))]

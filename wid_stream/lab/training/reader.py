@@ -55,8 +55,8 @@ def train_reader(hands: list[Hand], alphabet: str, updates: int, random: Generat
         total = nn.functional.ctc_loss(
             chances,
             joined,
-            tuple(lengths),
-            tuple(map(len, labels)),
+            torch.tensor(lengths),
+            torch.tensor(list(map(len, labels))),
             reduction="sum",
             zero_infinity=True,
         )

@@ -101,4 +101,9 @@ class Recipe:
             columns = np.r_[tuple(everything.columns[names.index(name)] for name in choice)]
             narrowed = [[fusion.narrowed(writer, columns) for writer in writers] for writers in sources]
             weights[toolkit.identity] = calibrate(toolkit, fusion.mock_sites(narrowed, self.random))
+        # The corpus has no device's letters. They are taken to be worth as much as the network's.
+        weights[Toolkit.choose(plugins, recognizer="device").identity] = weights[Toolkit.choose(plugins).identity]
+        toolkit = Toolkit.choose(plugins, recognizer="graphemes")
+        sources = fusion.read_writers(toolkit, self.everyone, self.random)
+        weights[toolkit.identity] = calibrate(toolkit, fusion.mock_sites(sources, self.random))
         self._save("calibration", weights)

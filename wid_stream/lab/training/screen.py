@@ -70,7 +70,7 @@ def train_screen(hands: list[Hand], updates: int, random: Generator, track: Trac
         writing, orientation = torch.from_numpy(pack(labels, BATCH_STEPS)[0])[inked, :2].T
         drawn = nn.functional.binary_cross_entropy_with_logits(outputs[:, 0], writing, pos_weight=torch.tensor(DOUBT))
         lying = nn.functional.cross_entropy(outputs[:, 1:], orientation.long(), reduction="none")
-        return drawn + (lying * writing).mean()
+        return torch.add(drawn, (lying * writing).mean())
 
     optimize(network, loss, updates, track, decay=0.05)
     return network
