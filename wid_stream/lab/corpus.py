@@ -1,12 +1,20 @@
-"""Reads a labelled corpus, whose format docs/models.md describes."""
+"""Reads a labelled corpus, whose formats docs/evaluate.md describes."""
 
 import json
+import unicodedata
+import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from wid_stream.errors import InkError
+from wid_stream.files import read_ink, writer_folders
 from wid_stream.ink.trace import Trace
+from wid_stream.plugins import Plugins
+
+LONGEST_UNIT = 200  # characters: a unit has to fit into one training batch, with others beside it
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +33,46 @@ class Page:
 
 
 def read_corpus(path: Path) -> list[Page]:
+    """From one folder for each writer, or from a packed file."""
+    if path.is_dir():
+        plugins = Plugins()
+        return [Page(writer, "own", _units(plugins, paths)) for writer, paths in writer_folders(path).items()]
+    try:
+        return _unpack(path)
+    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
+        raise InkError(f"{path} is neither a folder of writers nor a corpus packed as .npz") from None
+
+
+def transcribed(paths: Sequence[Path]) -> dict[Path, str | None]:
+    """The ink files among `paths`, each with the text of the .txt file of the same name, if there is one."""
+    labels = {path.with_suffix(".txt") for path in paths if path.suffix != ".txt"} & set(paths)
+    return {
+        path: _text(label) if (label := path.with_suffix(".txt")) in labels else None
+        for path in paths
+        if path not in labels
+    }
+
+
+def _text(path: Path) -> str:
+    try:
+        # Composed, so that a letter and its accent are one character.
+        return " ".join(unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig")).split())
+    except UnicodeError:
+        raise InkError(f"{path}: a transcription must be in UTF-8") from None
+
+
+def _units(plugins: Plugins, paths: Sequence[Path]) -> list[Unit]:
+    units = []
+    for path, text in transcribed(paths).items():
+        if not text:
+            raise InkError(f"{path}: write what it says in {path.stem}.txt, beside it")
+        if len(text) > LONGEST_UNIT:
+            raise InkError(f"{path}: it says more than {LONGEST_UNIT} characters; split it into lines")
+        units.append(Unit(text, Trace.of([stroke.points for stroke in read_ink(plugins, str(path)).drawn])))
+    return units
+
+
+def _unpack(path: Path) -> list[Page]:
     with np.load(path) as file:
         x, y = file["steps"][:2].cumsum(axis=1, dtype=np.int32)
         everything = Trace(x + 1j * y, np.r_[0, file["lengths"].cumsum(dtype=np.int64)])

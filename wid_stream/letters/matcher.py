@@ -1,8 +1,9 @@
 """The method as a matcher. A subclass says how a letter is described."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from math import log
 
 import numpy as np
 
@@ -20,7 +21,8 @@ class PrototypeMatcher(ABC):
 
     name: str
     beta: float
-    aic = staticmethod(formulas.geometric_aic)
+    distance: Callable[[Floats, Floats, Floats], Floats] = staticmethod(formulas.chi_square)
+    aic: Callable[[Floats, Floats], Floats] = staticmethod(formulas.geometric_aic)
 
     def __init__(self, files: ModelFiles) -> None:
         self.files = files
@@ -50,23 +52,32 @@ class PrototypeMatcher(ABC):
     def width(self) -> int:
         return self.shape[0] * self.shape[1]
 
+    @property
+    def prior(self) -> Floats:
+        """(letters, prototypes): the frequencies that idf starts from, before anyone is enrolled."""
+        return PRIOR_WRITERS * self.files.arrays["usage"]
+
     def memberships(self, descriptions: Floats, letters: Ints) -> Floats:
         offsets = self.files.arrays["prototypes"][letters] - self.embed(descriptions, letters)[:, None]
         return formulas.exponential_membership(np.sqrt(np.einsum("nkv,nkv->nk", offsets, offsets)), self.beta)
 
+    def summed(self, memberships: Floats, letters: Ints, homes: Ints, count: int) -> Floats:
+        """(count, width): each character's memberships, added to its letter in the row that is its home."""
+        sums = np.zeros((count, *self.shape), dtype=np.float32)
+        np.add.at(sums, (homes, letters), memberships)
+        return sums.reshape(count, -1)
+
     def statistic(self, pieces: Sequence[Piece]) -> Floats:
-        sums = np.zeros((len(pieces), *self.shape), dtype=np.float32)
         letters = np.array([self.alphabet.get(letter.symbol, -1) for piece in pieces for letter in piece.letters])
-        if (known := letters >= 0).any():
-            homes = np.repeat(np.arange(len(pieces)), [len(piece.letters) for piece in pieces])
-            memberships = self.memberships(self.describe(pieces)[known], letters[known])
-            np.add.at(sums, (homes[known], letters[known]), memberships)
-        return sums.reshape(len(pieces), -1)
+        if not (known := letters >= 0).any():
+            return np.zeros((len(pieces), self.width), dtype=np.float32)
+        homes = np.repeat(np.arange(len(pieces)), [len(piece.letters) for piece in pieces])
+        memberships = self.memberships(self.describe(pieces)[known], letters[known])
+        return self.summed(memberships, letters[known], homes[known], len(pieces))
 
     def fit(self, writers: Sequence[Floats]) -> Fit:
         tf = [formulas.term_frequencies(pieces.sum(axis=0).reshape(self.shape))[0] for pieces in writers]
-        prior = PRIOR_WRITERS * self.files.arrays["usage"]
-        return {"idf": formulas.inverse_document_frequencies(np.array([prior, *tf]))}
+        return {"idf": formulas.inverse_document_frequencies(np.array([self.prior, *tf]))}
 
     def project(self, fit: Fit, sums: Floats) -> Floats:
         """(n, letters, prototypes + 1): term frequencies, then the count."""
@@ -75,9 +86,11 @@ class PrototypeMatcher(ABC):
 
     def by_letter(self, fit: Fit, probe: Floats, profiles: Floats) -> tuple[Floats, Floats]:
         """Each letter's distance and weight, (profiles, letters): the reasons behind a score."""
-        distances = formulas.chi_square(probe[:, :-1], profiles[..., :-1], fit["idf"])
+        distances = self.distance(probe[:, :-1], profiles[..., :-1], fit["idf"])
         return distances, self.aic(probe[:, -1], profiles[..., -1])
 
+    def combine(self, distances: Floats, weights: Floats) -> Floats:
+        return formulas.document_distance(distances, weights, unrelated=log(self.shape[1]))
+
     def score(self, fit: Fit, probes: Floats, profiles: Floats) -> Floats:
-        unrelated = float(np.log(self.shape[1]))
-        return -np.array([formulas.document_distance(*self.by_letter(fit, p, profiles), unrelated) for p in probes])
+        return -np.array([self.combine(*self.by_letter(fit, probe, profiles)) for probe in probes])

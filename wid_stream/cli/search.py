@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wid_stream.cli import common
+from wid_stream.cli.common import AsJson, Config, Data, MatcherName, RecognizerName
+from wid_stream.errors import InkError
+
+
+def search(
+    file: Annotated[Path, typer.Argument(help="Ink in the hand to look for.")],
+    folder: Annotated[
+        Path, typer.Option("--in", metavar="DIR", exists=True, file_okay=False, help="The documents, at any depth.")
+    ],
+    top: Annotated[int | None, typer.Option(metavar="N", min=1, help="Show only the closest. [default: all]")] = None,
+    as_json: AsJson = False,
+    matcher: MatcherName = None,
+    recognizer: RecognizerName = None,
+    data: Data = None,
+    config: Config = None,
+) -> None:
+    """Rank a folder of documents by likeness of hand. Nobody need be enrolled."""
+    from wid_stream.engine.calibration import trained_weights
+    from wid_stream.engine.enrollment import read_samples
+    from wid_stream.files import files_in, read_ink
+    from wid_stream.lab.corpus import transcribed
+    from wid_stream.lab.retrieval import likenesses
+
+    site = common.open_site(data, config, matcher=matcher, recognizer=recognizer)
+    toolkit = site.toolkit()
+    (wanted,) = read_samples(toolkit, [read_ink(site.plugins, str(file)).drawn])
+    if not wanted.characters:
+        raise InkError(f"{file}: it holds no handwriting, only drawings or marks")
+    if not (names := [str(path) for path in transcribed(files_in(folder)) if path.resolve() != file.resolve()]):
+        raise InkError(f"{folder} holds no other files")
+    documents = {}
+    try:
+        for batch in common.each_batch(site.plugins, names, "Reading"):
+            for each, sample in zip(batch, read_samples(toolkit, [each.drawn for each in batch]), strict=True):
+                if sample.characters:
+                    documents[each.name] = sample
+                else:
+                    common.note(f"warning: {each.name}: it holds no handwriting, only drawings or marks")
+    except typer.Exit:
+        failed = True  # some files could not be read, and the others are still worth ranking
+    else:
+        failed = False
+    scores = likenesses(toolkit, trained_weights(toolkit, site.settings.models), wanted, list(documents.values()))
+    ranked = enumerate(sorted(zip(scores, documents, strict=True), key=lambda pair: -pair[0])[:top], 1)
+    rows = [(rank, name, round(score, 3), documents[name].characters) for rank, (score, name) in ranked]
+    common.table(("rank", "file", "score", "characters"), rows, as_json)
+    raise typer.Exit(int(failed))

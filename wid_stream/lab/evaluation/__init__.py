@@ -1,0 +1,1 @@
+"""Measures matchers on a folder of writers: what `wid-stream evaluate` does."""

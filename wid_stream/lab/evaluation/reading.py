@@ -1,0 +1,130 @@
+"""Recognizes ink once, so that any number of matchers can then measure the same pieces."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from wid_stream.arrays import Floats
+from wid_stream.engine.analysis import Reading, read_whole
+from wid_stream.engine.evidence import Tally, kind_of
+from wid_stream.engine.toolkit import BATCH, Toolkit
+from wid_stream.errors import InkError
+from wid_stream.ink.piece import Letter, Piece
+from wid_stream.ink.stroke import Drawn
+from wid_stream.lab.corpus import read_corpus
+from wid_stream.lab.evaluation.documents import Document, Split, Warn, load_documents, middle, spread
+from wid_stream.lab.training.hands import gather_hands
+from wid_stream.plugins import Plugins
+from wid_stream.roles import Matcher
+from wid_stream.store.galleries import Progress, in_batches
+
+Text = list[Piece]
+
+INDEPENDENT_CHARACTERS = 80_000  # about as many as the thesis's prototypes came from
+
+
+class Writer(NamedTuple):
+    name: str
+    enrolled: list[Text]
+    probed: list[list[Text]]  # for each document, an excerpt of each length
+
+
+class _Unmeasured:
+    """Takes the matchers' place while ink is only being recognized."""
+
+    name, version, width = "none", "", 1
+
+    def statistic(self, pieces: Sequence[Piece]) -> Floats:
+        return np.zeros((len(pieces), 1))
+
+
+@dataclass(frozen=True)
+class _Recognized:
+    """Takes a recognizer's place once the pieces have their letters."""
+
+    name: str
+    version: str
+
+    def recognize(self, pieces: Sequence[Piece]) -> list[list[Letter]]:
+        return [piece.letters for piece in pieces]
+
+
+class Reader:
+    def __init__(self, plugins: Plugins, recognizer: str, progress: Progress, warn: Warn) -> None:
+        self.plugins, self.progress, self.warn = plugins, progress, warn
+        # Reading calls `statistic` alone, so the stand-in has no other verb.
+        unmeasured: Matcher = _Unmeasured()  # type: ignore[assignment]
+        self._toolkit = replace(Toolkit.choose(plugins, (), recognizer), matchers=(unmeasured,))
+
+    def toolkit(self, matchers: Sequence[Matcher]) -> Toolkit:
+        """For `tallies_of`. It has the identity, and so the calibration, of one that would recognize for itself."""
+        recognizer = self._toolkit.recognizer
+        return Toolkit(self._toolkit.screen, _Recognized(recognizer.name, recognizer.version), tuple(matchers))
+
+    def writers(self, splits: Sequence[Split], lengths: Sequence[int]) -> list[Writer]:
+        """An excerpt is read by itself, as it would be if nothing else had been written."""
+        found: list[Writer] = []
+        for batch in self.progress(in_batches(splits, 4), "Reading"):
+            enrolled = self._texts([document.strokes for split in batch for document in split.enrolled])
+            probed = iter(self._excerpts([document for split in batch for document in split.probed], lengths))
+            for split in batch:
+                own = [text for text in islice(enrolled, len(split.enrolled)) if text]
+                probes = list(islice(probed, len(split.probed)))
+                if own:
+                    found.append(Writer(split.name, own, probes))
+                else:
+                    self.warn(f"{split.name} is left out: the files to enroll hold no handwriting")
+        if len(found) < 2:
+            raise InkError("an evaluation needs at least two writers, each with two files of handwriting")
+        return found
+
+    def independent(self, source: Path) -> list[Text]:
+        """Ink of other writers, to learn prototypes from. A packed corpus gives a little of every writer."""
+        if source.is_dir():
+            inks = [each.strokes for own in load_documents(self.plugins, source).values() for each in own]
+        else:
+            hands = gather_hands(read_corpus(source))
+            inks = [hand.passage(0, INDEPENDENT_CHARACTERS / len(hands)).drawn() for hand in hands]
+        batches = self.progress(in_batches(inks, BATCH), "Reading the independent writers")
+        return [text for batch in batches for text in self._texts(batch)]
+
+    def _texts(self, inks: Sequence[Sequence[Drawn]]) -> Iterator[Text]:
+        return map(_text, read_whole(self._toolkit, inks))
+
+    def _excerpts(self, documents: Sequence[Document], lengths: Sequence[int]) -> list[list[Text]]:
+        texts: dict[tuple[int, int, int], Text] = {}  # by document and range of strokes
+        wanted = []
+        whole = read_whole(self._toolkit, [each.strokes for each in documents if each.shares is None])
+        for index, (_, strokes, shares) in enumerate(documents):
+            if shares is None:
+                shares = np.zeros(len(strokes))
+                for reading in (readings := next(whole)):
+                    numbers = [number for number, _ in reading.strokes]
+                    shares[numbers] = spread(reading.tally.characters, reading.piece.trace)
+                texts[index, 0, len(strokes)] = _text(readings)
+            wanted.append([(index, *middle(shares, length)) for length in lengths])
+        unread = sorted({key for keys in wanted for key in keys} - texts.keys(), key=lambda key: key[2] - key[1])
+        texts.update(zip(unread, self._texts([documents[i].strokes[a:b] for i, a, b in unread]), strict=True))
+        return [[texts[key] for key in keys] for keys in wanted]
+
+
+def _text(readings: Sequence[Reading]) -> Text:
+    return [reading.piece for reading in readings if reading.tally.characters]
+
+
+def scratch_copies(pieces: Sequence[Piece]) -> list[Piece]:
+    """What a matcher leaves on a piece is too large to keep for a whole corpus."""
+    copies = list(map(copy, pieces))
+    for piece in copies:
+        piece.features = dict(piece.features)
+    return copies
+
+
+def tallies_of(toolkit: Toolkit, text: Text) -> list[Tally]:
+    statistics = [row for batch in in_batches(text, BATCH) for row in toolkit.measure(scratch_copies(batch))]
+    return [Tally(kind_of(each.letters), len(each.letters), row) for each, row in zip(text, statistics, strict=True)]

@@ -1,0 +1,69 @@
+"""Enrolls and probes with one toolkit, by the same steps as `enroll` and `identify`."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from wid_stream.arrays import Floats
+from wid_stream.engine.context import Context
+from wid_stream.engine.enrollment import Sample, find_styles, fitting_rows
+from wid_stream.engine.evidence import by_kind
+from wid_stream.engine.gallery import Gallery, SiteFit
+from wid_stream.engine.lookout import Lookout
+from wid_stream.engine.outcomes import Decision
+from wid_stream.engine.policy import Policy
+from wid_stream.engine.session import Session, Turn
+from wid_stream.engine.toolkit import Toolkit
+from wid_stream.lab.evaluation.reading import Writer, tallies_of
+from wid_stream.store.galleries import MOST_FITTED
+
+FOLDS = 5
+
+
+class Trial(NamedTuple):
+    writer: int  # from 1
+    decisions: list[Decision]  # one for each length
+
+
+def site_fit(toolkit: Toolkit, writers: Sequence[Sequence[Sample]]) -> SiteFit:
+    chosen = writers[:: -(-len(writers) // MOST_FITTED) or 1]
+    return SiteFit.of(toolkit, [fitting_rows(toolkit, samples) for samples in chosen])
+
+
+class Run:
+    def __init__(self, toolkit: Toolkit, weights: Floats | None, policy: Policy, writers: Iterable[Writer]) -> None:
+        self.toolkit, self.weights, self.policy = toolkit, weights, policy
+        self.samples, self.probes = {}, {}
+        for key, writer in enumerate(writers, 1):
+            self.samples[key] = [Sample.of(toolkit, tallies_of(toolkit, text)) for text in writer.enrolled]
+            self.probes[key] = [[by_kind(tallies_of(toolkit, text)) for text in each] for each in writer.probed]
+        blank = Gallery.empty(toolkit, site_fit(toolkit, []), weights)
+        self.profiles = blank.pursue(find_styles(key, own, weights is not None) for key, own in self.samples.items())
+
+    def closed(self) -> list[Trial]:
+        """With everyone enrolled."""
+        return self._probe(self._context(self.samples), self.samples)
+
+    def open(self) -> tuple[list[Trial], list[Trial]]:
+        """Every probe once as a member's and once as a stranger's. The fit never sees the strangers."""
+        keys, members, strangers = list(self.samples), list[Trial](), list[Trial]()
+        folds = min(FOLDS, len(keys))
+        for fold in range(folds):
+            absent = keys[fold::folds]
+            context = self._context(set(keys) - set(absent))
+            members += self._probe(context, keys[(fold + 1) % folds :: folds])
+            strangers += self._probe(context, absent)
+        return members, strangers
+
+    def _context(self, members: Collection[int]) -> Context:
+        fit = site_fit(self.toolkit, [own for key, own in self.samples.items() if key in members])
+        profiles = [profile for profile in self.profiles if profile.writer in members]
+        return Context(Gallery.empty(self.toolkit, fit, self.weights).updated(profiles), self.policy, one_writer=True)
+
+    def _probe(self, context: Context, keys: Iterable[int]) -> list[Trial]:
+        trials = []
+        for key in keys:
+            for excerpts in self.probes[key]:
+                sessions = [Session(turn=Turn(ink=Lookout(tallies))) for tallies in excerpts]
+                decided = context.gallery.pursue(session.rest(context) for session in sessions)
+                trials.append(Trial(key, [decision for (decision,) in decided]))
+        return trials

@@ -1,0 +1,25 @@
+"""Reruns the three papers on some writers."""
+
+from wid_stream.lab.evaluation.figures import top1_by_length
+from wid_stream.lab.evaluation.shares import Table
+from wid_stream.lab.evaluation.study import Study
+from wid_stream.lab.methods import muda, tan
+from wid_stream.lab.methods.bench import Bench
+
+
+def rerun(study: Study) -> list[Table]:
+    """`study` must probe with whole documents."""
+    thesis = study.setups.prototype_matcher("thesis")
+    experiments = [
+        *tan.experiments(study.setups.workshop(thesis), Bench.of(thesis, study.writers)),
+        *muda.experiments(muda.Words.of(study.writers)),
+        lambda: _matchers(study),
+    ]
+    return [experiment() for experiment in study.reader.progress(experiments, "Running the experiments")]
+
+
+def _matchers(study: Study) -> Table:
+    rows = [[name, top1_by_length(study.run(name).closed())[-1]] for name in ("moments", "thesis")]
+    return Table(
+        "The two matchers", ["matcher", "all pages enrolled"], rows, "A whole page a trial, through the engine."
+    )
