@@ -27,6 +27,12 @@ class Settings(BaseSettings):
     embedded_port: Annotated[int, Field(ge=1, le=65535)] = 1883
     prefix: Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")] = "wid"
     http_port: Port = 8470
+    http_host: str = "127.0.0.1"
+    console_url: Annotated[str, Field(pattern=r"^https://[a-z0-9.:\[\]-]+/?$")] | None = None
+    tls_certificate: Path | None = None
+    tls_key: Path | None = None
+    behind_proxy: bool = False
+    largest_upload_mb: Annotated[int, Field(ge=1, le=64)] = 16
 
     sufficiency: Annotated[int, Field(ge=1)] = 160
     stranger_rate: Annotated[float, Field(gt=0, lt=0.5)] = 0.005
@@ -55,7 +61,7 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     try:
         saved = tomllib.loads(path.read_text(encoding="utf-8-sig")) if config or path.exists() else {}
         saved = {name.lower().replace("-", "_"): value for name, value in saved.items()}
-        for name in saved.keys() & {"data", "models"}:
+        for name in saved.keys() & {"data", "models", "tls_certificate", "tls_key"}:
             saved[name] = path.parent / Path(str(saved[name])).expanduser()
         settings = Settings(**saved | given)
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:

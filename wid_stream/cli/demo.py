@@ -37,7 +37,7 @@ def demo(data: Data = None) -> None:
             asyncio.run(asyncio.wait_for(_stream(site, scripts), DEADLINE))
         except TimeoutError:
             raise UserError(f"the verdicts did not all come within {DEADLINE} s") from None
-    say("Next, with your own ink: `wid-stream enroll NAME FILE...`, then `wid-stream serve`.")
+    say("Next, try your own hand: run `wid-stream serve`, open the link that it prints, and write on the Pad.")
 
 
 async def _stream(site: "Site", scripts: dict[str, tuple[str, list["Stroke"]]]) -> None:

@@ -1,4 +1,5 @@
 import time
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +15,9 @@ def identify(
         bool, typer.Option("--timeline", help="Follow changes of writer, as the daemon would.")
     ] = False,
     claim: Annotated[str | None, typer.Option(metavar="WRITER", help="Raise alerts if the hand is not theirs.")] = None,
+    explain: Annotated[
+        Path | None, typer.Option(metavar="OUT.html", help="Write the evidence for one file, as a page.")
+    ] = None,
     as_json: AsJson = False,
     matcher: MatcherName = None,
     recognizer: RecognizerName = None,
@@ -29,6 +33,10 @@ def identify(
 
     if claim and not timeline:
         raise typer.BadParameter("--claim goes with --timeline")
+    if explain and len(files) > 1:
+        raise typer.BadParameter("--explain takes one FILE")
+    if explain and explain.suffix.lower() not in (".html", ".htm"):  # or a slip would overwrite an ink file
+        raise typer.BadParameter("--explain needs a name that ends in .html")
     site = common.open_site(data, config, matcher=matcher, recognizer=recognizer)
     gallery, names = site.galleries().current(), writers.names(site.store)
     with site.store.registry.reading() as connection:
@@ -55,3 +63,8 @@ def identify(
                     common.say(f"{file.name}: {common.describe(body)}")
             if not body["characters"]:
                 note(f"warning: {file.name}: it holds no handwriting, only drawings or marks")
+            if explain:
+                from wid_stream.console.evidence import cases, page
+
+                explain.write_text(page.render(site, cases.of_file(site, context, file, claimed)), encoding="utf-8")
+                note(f"wrote the evidence to {explain}")

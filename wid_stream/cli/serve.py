@@ -1,10 +1,10 @@
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wid_stream.cli.common import Broker, Config, Data, MatcherName, RecognizerName, open_site
+from wid_stream.cli.common import Broker, Config, Data, MatcherName, RecognizerName, note, open_site, say
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def serve(
     broker: Broker = None,
-    http_port: Annotated[int | None, typer.Option(metavar="N", help="The HTTP port. [default: 8470]")] = None,
+    http_port: Annotated[int | None, typer.Option(metavar="N", help="The console's port. [default: 8470]")] = None,
     embedded_port: Annotated[
         int | None, typer.Option(metavar="N", help="The embedded broker's. [default: 1883]")
     ] = None,
@@ -23,7 +23,7 @@ def serve(
     data: Data = None,
     config: Config = None,
 ) -> None:
-    """Run the daemon. Without --broker, it starts its own on loopback."""
+    """Run the daemon and its console. Without --broker, it starts its own on loopback."""
     import asyncio
     import gc
     import logging
@@ -38,19 +38,30 @@ def serve(
         stop = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        async with running(site):
+        async with running(site, lambda port: _announce(site, port)):
             gc.freeze()  # so that collections need not walk the libraries again and again
             await stop.wait()
 
     asyncio.run(until_signalled())
 
 
+def _announce(site: "Site", port: int) -> None:
+    from wid_stream.console.address import link
+    from wid_stream.store import tokens
+
+    if secret := tokens.first(site.store):
+        say(f"Open the console as its administrator. This link is shown only once: {link(site.settings, secret, port)}")
+    else:
+        note(f"The console is at {link(site.settings, port=port)} (`wid-stream tokens create` makes a link to sign in)")
+
+
 @asynccontextmanager
-async def running(site: "Site") -> AsyncIterator["Service"]:
+async def running(site: "Site", on_serving: Callable[[int], None] = lambda port: None) -> AsyncIterator["Service"]:
     """The daemon, its HTTP server and, if need be, its broker. If one of them fails, so does the block."""
     import asyncio
 
-    from wid_stream.console.server import listen, serve_http
+    from wid_stream.console.address import listen
+    from wid_stream.console.server import serve_http
     from wid_stream.daemon.broker import embedded_broker
     from wid_stream.daemon.service import Service
 
@@ -59,7 +70,7 @@ async def running(site: "Site") -> AsyncIterator["Service"]:
 
     async with AsyncExitStack() as stack:
         stack.enter_context(site.store.serving())
-        listener = stack.enter_context(listen(site.settings.http_port))
+        listener = stack.enter_context(listen(site.settings))
         broker = (
             None
             if site.settings.broker
@@ -68,8 +79,9 @@ async def running(site: "Site") -> AsyncIterator["Service"]:
         service = Service(site)
         try:
             async with asyncio.TaskGroup() as group:
-                work = [service.run(), serve_http(listener, service.health), *([outlive(broker)] if broker else [])]
+                work = [service.run(), serve_http(listener, service), *([outlive(broker)] if broker else [])]
                 tasks = [group.create_task(each) for each in work]
+                on_serving(listener.getsockname()[1])
                 yield service
                 for task in tasks:
                     task.cancel()

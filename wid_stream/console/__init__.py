@@ -1,1 +1,1 @@
-"""The HTTP side of the daemon."""
+"""The web console and the HTTP API, on the same store as the commands."""

@@ -1,16 +1,17 @@
-"""Serves the daemon's health on loopback."""
+"""Runs the console on the daemon's event loop."""
 
 import asyncio
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import uvicorn
-from fastapi import FastAPI
-from fastapi.responses import JSONResponse
 
-from wid_stream.errors import UserError
+from wid_stream.console.app import build_app
+from wid_stream.console.backend import Backend
+from wid_stream.daemon.service import Service
+
+LAST_REQUESTS = 5  # seconds that a stop waits for them
 
 
 class _Server(uvicorn.Server):
@@ -19,27 +20,26 @@ class _Server(uvicorn.Server):
         yield  # the daemon decides when to stop
 
 
-def listen(port: int) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise UserError(
-            f"cannot serve HTTP on port {port} ({error.strerror}); choose another with --http-port"
-        ) from None
-
-
-async def serve_http(listener: socket.socket, health: Callable[[], dict[str, Any]]) -> None:
-    app = FastAPI(openapi_url=None)
-
-    @app.get("/health")
-    async def report() -> JSONResponse:
-        state = health()
-        return JSONResponse(state, 200 if state["healthy"] else 503)
-
-    server = _Server(uvicorn.Config(app, log_config=None, log_level="warning", access_log=False, lifespan="off"))
+async def serve_http(listener: socket.socket, service: Service) -> None:
+    backend, settings = Backend(service), service.site.settings
+    config = uvicorn.Config(
+        build_app(backend),
+        log_config=None,
+        log_level="warning",
+        access_log=False,  # addresses can hold names
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+        ssl_certfile=settings.tls_certificate,
+        ssl_keyfile=settings.tls_key,
+        timeout_graceful_shutdown=LAST_REQUESTS,
+    )
+    server = _Server(config)
     try:
         await server.serve([listener])
     except asyncio.CancelledError:
+        backend.closing.set()
         if server.started:
             await server.shutdown([listener])
         raise

@@ -1,0 +1,71 @@
+from collections.abc import Callable
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import HTMLResponse
+
+from wid_stream.console.api.common import UPLOAD, Administrator, Console, FileName, Key, Staff
+from wid_stream.console.backend import Backend
+from wid_stream.console.evidence import cases
+from wid_stream.console.evidence.page import render
+from wid_stream.daemon.streams import Stream
+from wid_stream.engine.context import Context
+from wid_stream.files import read_ink
+from wid_stream.store import writers
+from wid_stream.store.tokens import Token
+
+router = APIRouter(tags=["Evidence"], default_response_class=HTMLResponse)
+
+
+async def _page(console: Backend, token: Token, gather: Callable[[], cases.Case]) -> HTMLResponse:
+    def draw() -> str:
+        page = render(console.site, case := gather())
+        with console.store_for(token).editing() as edit:  # it shows someone's handwriting
+            edit.record("view evidence", case.subject, case.reference)
+        return page
+
+    return HTMLResponse(await console.read_ink(draw))
+
+
+def _context(console: Backend, pen: str) -> Context:
+    found = console.service.core.outlook.context_for(Stream(0, pen))
+    assert found
+    return found[0]
+
+
+@router.get("/alerts/{watch}/{count}/evidence")
+async def evidence_for_an_alert(console: Console, token: Staff, watch: Key, count: Key) -> HTMLResponse:
+    """One self-contained page, judged with what the sitting pinned."""
+    return await _page(console, token, lambda: cases.of_seat(console.site, watch, count))
+
+
+@router.get("/seats/{watch}/evidence")
+async def evidence_for_a_seat(console: Console, token: Staff, watch: Key) -> HTMLResponse:
+    """The same for a seat's latest ink, alert or not."""
+    return await _page(console, token, lambda: cases.of_seat(console.site, watch))
+
+
+@router.get("/pens/{pen}/evidence")
+async def evidence_for_a_session(console: Console, token: Administrator, pen: str, session: str) -> HTMLResponse:
+    """For the latest turn of a session whose ink is still held. A session's ink is deleted when it ends."""
+    return await _page(console, token, lambda: cases.of_session(console.site, _context(console, pen), pen, session))
+
+
+@router.post("/evidence", openapi_extra=UPLOAD)
+async def evidence_for_a_file(
+    console: Console,
+    token: Administrator,
+    request: Request,
+    filename: FileName = "upload",
+    claim: Annotated[str | None, Query(description="The writer who is said to have written it.")] = None,
+) -> HTMLResponse:
+    """For an ink file, sent as the body, followed as the daemon would follow it. The file is not kept."""
+    content, site = await request.body(), console.site
+
+    def gather() -> cases.Case:
+        with site.store.registry.reading() as connection:
+            claimed = writers.key_of(connection, claim) if claim else None
+        context = Context(console.service.core.outlook.gallery_for(""), site.policy)
+        return cases.of_file(site, context, read_ink(site.plugins, filename, content), claimed)
+
+    return await _page(console, token, gather)

@@ -1,0 +1,49 @@
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+import msgspec
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.concurrency import run_in_threadpool
+
+from wid_stream.console.api.common import Administrator, Console, as_json, gives
+from wid_stream.console.backend import Backend
+from wid_stream.console.guard import bearer
+from wid_stream.console.live import PenRow
+from wid_stream.store import tokens
+
+router = APIRouter(tags=["Live"])
+
+EVERY = 1.0  # seconds
+
+
+@router.get("/pens", responses=gives(list[PenRow]))
+async def active_pens(console: Console, _: Administrator) -> Response:
+    """Every pen with an open session, or one that ended in the last two minutes."""
+    return as_json(list((await console.board.rows()).values()))
+
+
+@router.get("/pens/feed", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
+async def follow_the_pens(console: Console, request: Request, _: Administrator) -> StreamingResponse:
+    """Server-sent events, one a second: `{"changed": [row], "gone": [pen], "health": {}}`. The first has every row."""
+    events = _events(console, bearer(request.headers))
+    return StreamingResponse(events, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+
+
+async def _events(console: Backend, secret: str) -> AsyncIterator[bytes]:
+    """Each event is the difference from the last one sent, so a slow viewer builds up no queue."""
+    sent: dict[str, PenRow] = {}
+    verified = -1
+    while not console.closing.is_set():
+        revision = console.board.directory.revision  # a revocation raises it
+        if revision != verified and not await run_in_threadpool(tokens.verify, console.store, secret):
+            return
+        verified = revision
+        rows = await console.board.rows()
+        changed = [row for pen, row in rows.items() if sent.get(pen) != row]
+        event = {"changed": changed, "gone": list(sent.keys() - rows.keys()), "health": console.service.health()}
+        yield b"data: " + msgspec.json.encode(event) + b"\n\n"
+        sent = rows
+        with suppress(TimeoutError):
+            await asyncio.wait_for(console.closing.wait(), EVERY)

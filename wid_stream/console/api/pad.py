@@ -1,0 +1,116 @@
+import time
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from wid_stream.console.api.common import Console, PadHolder, as_json, gives, takes
+from wid_stream.console.backend import Backend
+from wid_stream.console.live import PenRow, Rival
+from wid_stream.engine.analysis import read_whole
+from wid_stream.engine.toolkit import Toolkit
+from wid_stream.errors import UserError
+from wid_stream.files import InkFile
+from wid_stream.ink.drawing import letter_paths
+from wid_stream.ink.stroke import Ink, Stroke
+from wid_stream.ink.trace import Trace
+from wid_stream.store import recordings
+from wid_stream.store.tokens import Token
+from wid_stream.wire import InkMessage, Refusal, Topics, decode_ink, decode_stroke
+
+router = APIRouter(tags=["Pad"])
+
+MOST_ON_A_SHEET = 2000  # strokes
+
+
+class PadState(msgspec.Struct):
+    """`next` counts the session's strokes that have reached the daemon, and `now` is its clock in Unix ms."""
+
+    pen: str
+    next: int
+    now: float
+    in_sitting: bool = False
+    enrollment: dict[str, str | int] | None = None
+    verdict: PenRow | None = None
+    candidates: list[Rival] | None = None
+
+
+class CutLetter(msgspec.Struct):
+    symbol: str
+    paths: list[list[tuple[float, float]]]
+
+
+def pen_of(token: Token) -> str:
+    """An administrator writes as a pen of their own, so that two of them never share one."""
+    return token.pen or f"console-{token.id % 16**6:06x}"
+
+
+def _kept_in_the_dark(console: Backend, token: Token) -> bool:
+    # In any sitting, not only its own: feedback would let someone practise another's hand until it passed.
+    return token.role == "pad" and console.board.sitting_is_open
+
+
+@router.get("/pad", responses=gives(PadState))
+async def what_the_pad_may_see(
+    console: Console, token: PadHolder, session: Annotated[str, Query(max_length=128)] = ""
+) -> Response:
+    """The verdict so far on one of this token's sessions. A pad sees no candidates, and during a sitting nothing."""
+    pen, directory = pen_of(token), console.board.directory
+    found = console.board.intake.sessions.get((pen, session))
+    state = PadState(pen, found.arrivals.next if found else 0, time.time() * 1000)
+    if _kept_in_the_dark(console, token):
+        state.in_sitting = True
+        return as_json(state)
+    state.verdict, candidates = console.board.verdict(pen, session)
+    state.candidates = candidates if token.role == "administrator" else None
+    if any(not directory.watches[each.watch].sitting for each in directory.tenancies.get(pen, ())):
+        for each in await run_in_threadpool(recordings.recordings, console.store):
+            if each.pen == pen:
+                state.enrollment = each._asdict()
+    return as_json(state)
+
+
+@router.post("/pad/ink", status_code=204, openapi_extra=takes(InkMessage[Stroke]))
+async def write(console: Console, token: PadHolder, request: Request) -> None:
+    """Publish one ink message to the broker as this token's pen. Resend what `next` has not reached."""
+    payload = await request.body()
+    await run_in_threadpool(_check, payload)
+    if not (link := console.service.link):
+        raise HTTPException(503, "the broker is unreachable; send this again in a moment")
+    link.send(Topics(console.settings.prefix).pen(pen_of(token), "ink/json"), payload, qos=1)
+
+
+@router.post("/pad/letters", openapi_extra=takes(Ink), responses=gives(list[CutLetter]))
+async def cut_out_letters(console: Console, token: PadHolder, request: Request) -> Response:
+    """The letters in some ink, for drawing them. Nothing is stored, and nobody is identified."""
+    if _kept_in_the_dark(console, token):
+        return as_json([])
+    payload, toolkit = await request.body(), console.service.core.outlook.gallery_for(pen_of(token)).toolkit
+    return as_json(await console.read_ink(lambda: _letters(toolkit, payload)))
+
+
+def _check(payload: bytes) -> None:
+    """The daemon checks again, but its refusal would go to a topic that a browser cannot hear."""
+    try:
+        for stroke in decode_ink(payload, as_json=True).strokes:
+            decode_stroke(stroke, as_json=True)
+    except Refusal as refusal:
+        raise UserError(refusal.problem.detail) from None
+
+
+def _letters(toolkit: Toolkit, payload: bytes) -> list[CutLetter]:
+    try:
+        ink = InkFile.of("the pad", msgspec.json.decode(payload, type=Ink).strokes).drawn
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        raise UserError(f"send JSON with a list of strokes ({error})") from None
+    if len(ink) > MOST_ON_A_SHEET:
+        raise UserError(f"send at most {MOST_ON_A_SHEET} strokes")
+    letters = []
+    for reading in next(read_whole(toolkit, [ink])):
+        trace = Trace.of([drawn.points for _, drawn in reading.strokes])
+        for letter in reading.piece.letters:
+            paths = [np.column_stack([path.real, path.imag]).round(1).tolist() for path in letter_paths(trace, letter)]
+            letters.append(CutLetter(letter.symbol, paths))
+    return letters

@@ -1,0 +1,108 @@
+"""What every request must pass before any of its body is read."""
+
+from urllib.parse import urlsplit
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from wid_stream.console.address import as_ip, is_loopback
+from wid_stream.console.evidence.page import STYLE_SOURCE
+from wid_stream.settings import Settings
+from wid_stream.store import tokens
+from wid_stream.store.store import Store
+from wid_stream.wire import LARGEST_MESSAGE
+
+HEADERS = {
+    # Evidence is shown in a frame that inherits this policy, hence its style sheet's hash.
+    "Content-Security-Policy": f"default-src 'none'; script-src 'self'; style-src 'self' {STYLE_SOURCE}; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def is_public(path: str) -> bool:
+    """The health report and the pages' own files hold nothing about anyone."""
+    return path in ("/", "/health") or path.startswith("/static/")
+
+
+def bearer(headers: Headers) -> str:
+    scheme, _, secret = headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
+
+
+class Guard:
+    """There are no cookies, so another site's page has no credential to borrow. Its requests are refused anyway."""
+
+    def __init__(self, app: ASGIApp, settings: Settings, store: Store) -> None:
+        self.app, self.settings, self.store = app, settings, store
+        self.public = str(settings.console_url or "").rstrip("/")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_protected(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        headers = Headers(scope=scope)
+        try:
+            self._check_route_taken(scope, headers)
+            if not is_public(scope["path"]):
+                self._check_origin(headers)
+                token = scope["token"] = await self._token(headers)
+                limit = LARGEST_MESSAGE if token.role == "pad" else self.settings.largest_upload_mb * 2**20
+                receive = _limited(receive, headers, limit)
+        except HTTPException as refusal:
+            response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+            await response(scope, receive, send_protected)
+        else:
+            await self.app(scope, receive, send_protected)
+
+    def _check_route_taken(self, scope: Scope, headers: Headers) -> None:
+        try:
+            host = urlsplit(f"//{headers.get('host', '')}").hostname or ""
+        except ValueError:
+            host = ""
+        # A name can be pointed at this machine by whoever owns it. A monitor's bare address cannot.
+        if scope["path"] == "/health" and as_ip(host):
+            return
+        if not (is_loopback(host) or host == urlsplit(self.public).hostname):
+            raise HTTPException(400, "the console is not served under this name; see the setting console_url")
+        local = is_loopback(host) and is_loopback((scope.get("client") or ("",))[0])
+        proxied = self.settings.behind_proxy and headers.get("x-forwarded-proto") == "https"
+        if not (local or proxied or scope["scheme"] == "https"):
+            raise HTTPException(403, "use HTTPS; a proxy must say that it did, with X-Forwarded-Proto: https")
+
+    def _check_origin(self, headers: Headers) -> None:
+        own = (None, self.public or None, f"http://{headers['host']}", f"https://{headers['host']}")
+        if headers.get("origin") not in own or headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+            raise HTTPException(403, "requests from other sites are refused")
+
+    async def _token(self, headers: Headers) -> tokens.Token:
+        token = await run_in_threadpool(tokens.verify, self.store, bearer(headers))
+        if not token:
+            detail = "send a token that is in force, as `Authorization: Bearer TOKEN`"
+            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+        return token
+
+
+def _limited(receive: Receive, headers: Headers, limit: int) -> Receive:
+    too_large = HTTPException(413, f"send at most {limit >> 20} MB at a time")
+    if int(headers.get("content-length", 0)) > limit:
+        raise too_large
+    received = 0
+
+    async def counting() -> Message:  # a chunked body declares no length
+        nonlocal received
+        message = await receive()
+        if (received := received + len(message.get("body", b""))) > limit:
+            raise too_large
+        return message
+
+    return counting

@@ -1,0 +1,85 @@
+// Live: every active pen, pushed by the daemon. With thousands of pens only the first rows are drawn.
+
+import { events, repeat } from "../api.js";
+import { badge, button, count, empty, faultLine, fill, h, heading, matches, meter, name, naturally, refill, searchBox, sentence, table } from "../ui.js";
+import { showEvidence } from "./evidence.js";
+
+const PAGE = 100;
+const troubled = (row) => Boolean(row.problem) || ["mismatched", "unknown"].includes(row.state);
+const FILTERS = {
+  All: () => true,
+  Problems: troubled,
+  Named: (row) => ["identified", "provisional"].includes(row.state),
+  Undecided: (row) => row.state === "insufficient",
+  "In a sitting": (row) => row.sitting !== null,
+};
+const urgency = (row) => (row.state === "mismatched" ? 0 : row.problem ? 1 : row.final ? 4 : troubled(row) ? 2 : 3);
+
+export async function live(root, { me, signal }) {
+  const pens = new Map();
+  let [filter, shown] = ["All", PAGE];
+  const search = searchBox("Search pens and writers", draw);
+  const [status, filters, list, more] = [h("span"), h("div.segments"), h("div.pens"), h("div.more")];
+  const [fault, onFault] = faultLine();
+  const choices = Object.keys(FILTERS).map((label) => button(label, () => draw((filter = label))));
+  fill(filters, choices);
+  fill(root, heading("Live", status), fault, h("div.filters", filters, search), list, more);
+
+  function cells(row) {
+    const explain = () => showEvidence("GET", `/pens/${row.pen}/evidence`, { query: { session: row.session } });
+    const held = !row.final && row.state !== "enrolling" && row.characters > 0;
+    return [
+      h("code", row.pen),
+      badge(row.state),
+      row.writer ? name(row.writer) : h("span.muted", "–"),
+      h("span.gauge", meter(row.characters, row.state === "enrolling" ? me.full_profile : me.sufficiency, "Characters"), row.characters),
+      row.problem ? h("span.problem", sentence(row.problem)) : row.final && h("span.muted", "Finished"),
+      row.sitting ? h("a", { href: `#/sittings/${row.sitting}` }, "Sitting") : held && button("Evidence", explain, ".plain"),
+    ];
+  }
+
+  function draw() {
+    const found = [...pens.values()].filter((row) => matches(search, row.pen, row.writer));
+    Object.entries(FILTERS).forEach(([label, test], index) => {
+      choices[index].ariaPressed = label === filter;
+      choices[index].dataset.count = found.filter(test).length.toLocaleString("en");
+    });
+    const rows = found.filter(FILTERS[filter]).sort((a, b) => urgency(a) - urgency(b) || naturally(a.pen, b.pen));
+    const hidden = rows.length - shown;
+    refill(more, hidden > 0 && hidden, () => hidden > 0 && [h("span.muted", `${count(hidden, "more pen")}`), button("Show more", () => draw((shown += PAGE)))]);
+    refill(list, [rows.length > 0, pens.size > 0], () => {
+      if (rows.length) return table(["Pen", "State", "Writer", "Characters", "Note", ""], []);
+      if (pens.size) return empty("No pen matches", "Try another search or filter.");
+      return empty("No pen is writing", "A pen appears here with its first stroke. Try the ", h("a", { href: "#/pad" }, "Pad"), " in another window.");
+    });
+    const body = list.querySelector("tbody");
+    if (!body) return;
+    // Cells are redrawn one by one, so that a button outlives the count that ticks beside it.
+    rows.slice(0, shown).forEach((row, index) => {
+      const line = body.rows[index] ?? body.appendChild(h("tr", cells(row).map(() => h("td"))));
+      const key = { ...row, characters: row.characters > 0 };
+      cells(row).forEach((cell, column) => refill(line.cells[column], column === 3 ? row : key, () => cell));
+    });
+    while (body.rows.length > Math.min(rows.length, shown)) body.lastChild.remove();
+  }
+
+  async function follow() {
+    let first = true;
+    for await (const { changed, gone, health } of events("/pens/feed", signal)) {
+      if (first) pens.clear();
+      first = false;
+      for (const row of changed) pens.set(row.pen, row);
+      for (const pen of gone) pens.delete(pen);
+      const trouble = health.broker !== "connected" ? "broker unreachable" : !health.healthy ? "ink cannot be stored" : health.overloaded && "falling behind";
+      refill(status, trouble, () => (trouble ? badge("mismatched", trouble) : badge("open", "connected")));
+      onFault(null);
+      if (!document.hidden) draw();
+    }
+    throw new Error("The connection to the daemon was lost.");
+  }
+
+  await repeat(signal, 1000, follow, (error) => {
+    refill(status, "lost", () => badge("silent", "reconnecting"));
+    onFault(error);
+  }, 0);
+}

@@ -1,0 +1,72 @@
+// The list of sittings, and making one from a seat plan.
+
+import { api } from "../api.js";
+import { ask, badge, button, count, empty, field, fill, h, heading, input, name, notice, table, tick } from "../ui.js";
+import { sitting } from "./sitting.js";
+import { checkSize } from "./writer.js";
+
+const ORDER = ["open", "planned", "closed"];
+const MOST_NAMED = 12;
+
+export async function sittings(root, page) {
+  if (page.key) return sitting(root, page);
+  const found = (await api("GET", "/sittings")).sort((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state));
+  const row = (each) => [
+    h("a", { href: `#/sittings/${each.id}` }, name(each.name)),
+    badge(each.state),
+    each.rehearsal ? "Rehearsal" : "Exam",
+    each.held && "Under a hold",
+  ];
+  fill(
+    root,
+    heading("Sittings", button("New sitting", () => create(page.me), ".primary")),
+    found.length
+      ? table(["Name", "State", "Kind", ""], found.map(row))
+      : empty("No sittings yet", "A sitting watches each seat of an exam for another hand. Start with a seat plan: CSV or xlsx with the columns candidate, pen and seat."),
+  );
+}
+
+/** The plan is checked first, and the sitting is made only by a second press with nothing changed. */
+function create(me) {
+  const outcome = h("div.stack");
+  const content = [
+    field("Name", input("title", { maxLength: 200 })),
+    field("Seat plan", input("plan", { type: "file" }), "CSV or xlsx with the columns candidate, pen and seat."),
+    h(
+      "div.pair",
+      field("Length in hours", input("hours", { type: "number", value: 2, min: 0.1, step: "any" })),
+      field("Days to keep the evidence", input("days", { type: "number", value: 30, min: 1 })),
+    ),
+    tick("A rehearsal: everyone is honest, to measure false alarms", "rehearsal"),
+    outcome,
+  ];
+  let checked = false;
+  const setChecked = (value) => (submit.textContent = (checked = value) ? "Create sitting" : "Check the plan");
+  const submit = ask("New sitting", content, "Check the plan", async (form) => {
+    const [body] = form.plan.files;
+    checkSize(body, me);
+    const query = { name: form.title.value, hours: form.hours.value, keep_days: form.days.value, rehearsal: form.rehearsal.checked, dry_run: !checked };
+    const plan = await api("POST", "/sittings", { query, body });
+    if (plan.id) return (location.hash = `#/sittings/${plan.id}`);
+    fill(outcome, findings(plan));
+    setChecked(!plan.faults.length);
+    return false;
+  });
+  submit.form.oninput = () => {
+    setChecked(false);
+    fill(outcome);
+  };
+}
+
+function findings({ candidates, faults, unknown, thin, false_alarms_expected: expected }) {
+  const listed = (tone, title, items, gap = ", ") => {
+    const rest = items.length > MOST_NAMED && h("details", h("summary", `and ${items.length - MOST_NAMED} more`), items.slice(MOST_NAMED).join(gap));
+    return items.length > 0 && notice(tone, h("b", `${title}\n`), items.slice(0, MOST_NAMED).join(gap), rest);
+  };
+  return [
+    listed("bad", "Mend these, and choose the file again", faults, "\n"),
+    listed("warn", "Not enrolled, so watched only for a change of hand", unknown),
+    listed("warn", "Less than a full profile, so more likely to draw a false alarm", thin),
+    !faults.length && notice("busy", `${count(candidates, "candidate")}. False alarms to expect: ${expected} at the set rate, which only a rehearsal can confirm.`),
+  ];
+}
