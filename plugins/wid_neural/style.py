@@ -15,7 +15,7 @@ POOLED = TRAITS + SHAPES * MANNERS
 TYPICAL_STEPS = 50
 PRIOR_PIECES = 500  # how many pieces' worth of trust the shipped covariance gets against the site's
 PRIOR_WRITERS = 2.0
-RIDGE = 0.2
+RIDGE = 0.08
 
 
 def style_inputs(frames: Frames) -> Floats:

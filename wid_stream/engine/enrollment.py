@@ -18,7 +18,7 @@ QUICK_PROFILE, FULL_PROFILE = 160, 600  # characters: about one paragraph, and f
 STRETCH = 80
 MOST_STYLES = 4
 MOST_FITTED_PIECES = 200  # so that one prolific writer does not stand for the site
-NEW_STYLE = 3.0  # a stretch whose likelihood ratio with every style so far is below this begins another
+NEW_STYLE = 6.0  # a stretch whose likelihood ratio with every style so far is below this begins another
 ODD_SAMPLE = -2.0
 
 

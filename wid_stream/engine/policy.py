@@ -5,7 +5,7 @@ from math import log
 import msgspec
 
 # Of strangers, about STRANGER_TAIL / odds reach given odds of being one enrolled writer.
-STRANGER_TAIL = 0.025
+STRANGER_TAIL = 0.015
 # Of honest hours of writing, about ALARM_TAIL / odds ** ALARM_DECAY reach given odds of another hand.
 ALARM_TAIL, ALARM_DECAY = 10.0, 1.0
 

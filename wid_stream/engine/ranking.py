@@ -8,6 +8,7 @@ from wid_stream.engine.evidence import Tally
 from wid_stream.engine.gallery import Answer, Gallery
 
 UNCOVERED_WEIGHT = 0.25
+ENROLLED_ODDS = 4.0  # before any ink, that the writer is enrolled
 
 
 class Candidate(NamedTuple):
@@ -31,7 +32,7 @@ def rank(
 ) -> list[Candidate]:
     """The candidates for ink of one or more kinds, best first.
 
-    Half the prior belief goes to a stranger and the rest is shared among the pool. So a larger
+    A fixed share of the prior belief goes to a stranger, and the rest is shared among the pool. So a larger
     gallery asks for more evidence, and a stranger's chance of being named does not grow with it.
     """
     scores = {writer: 0.0 for answer in answers for writer in answer.writers if pool is None or writer in pool}
@@ -45,7 +46,7 @@ def rank(
     ordered = sorted(scores, key=scores.__getitem__, reverse=True)
     if gallery.weights is None or not ordered:
         return [Candidate(writer, scores[writer], -float("inf")) for writer in ordered]
-    odds = [scores[writer] - log(gallery.headcount(pool)) for writer in ordered]
+    odds = [scores[writer] - log(gallery.headcount(pool) / ENROLLED_ODDS) for writer in ordered]
     rest = log_sum([0, *odds[1:]])
     everyone = log_sum([odds[0], rest])
     against = [rest, *(everyone + log(1 - exp(own - everyone)) for own in odds[1:])]

@@ -98,7 +98,7 @@ class Session(msgspec.Struct):
         best = candidates[0] if candidates and characters >= FEWEST_TO_NAME else None
 
         # A final verdict and a first `identified` rest on the evidence alone. Between them, a state resists change.
-        threshold = policy.naming_threshold + EARLY_MARGIN * (not enough)
+        threshold = policy.naming_threshold + EARLY_MARGIN * (not (enough or final))
         if best and not final and (turn.state in ("identified", "unknown") or not enough):
             if best.writer == turn.writer:
                 threshold -= HYSTERESIS
