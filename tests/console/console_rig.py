@@ -114,7 +114,8 @@ def serving(folder, **settings):
 _DRAW = """async ([strokes, pointerType, width]) => {
   const canvas = document.querySelector("canvas"), box = canvas.getBoundingClientRect();
   const event = (type, [x, y], more) => new PointerEvent(type, {
-    pointerType, width, pointerId: 7, pressure: 0.5, buttons: 1, clientX: box.left + x, clientY: box.top + y, ...more });
+    pointerType, width, pointerId: 7, pressure: 0.5, buttons: 1,
+    clientX: box.left + x, clientY: box.top + y, ...more });
   for (const points of strokes) {
     canvas.dispatchEvent(event("pointerdown", points[0]));
     for (let first = 1; first < points.length; first += 4) {

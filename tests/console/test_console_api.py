@@ -57,9 +57,7 @@ def test_pad_ink_goes_through_the_broker_as_the_tokens_pen(console):
     async def overhear():
         async with listening(*console.site.settings.broker_address, Topics()) as heard:
             write_on_pad(console.pad, page_by(ZOE), end=True, pen="another").raise_for_status()
-            async for topic, verdict in heard:
-                if verdict["final"]:
-                    return topic, verdict["writer"]
+            return await anext((topic, verdict["writer"]) async for topic, verdict in heard if verdict["final"])
 
     assert asyncio.run(asyncio.wait_for(overhear(), 90)) == (f"wid/pens/{PAD_PEN}/writer", ZOE)
     assert pad_state(console.pad, lambda state: identified(state) and state["verdict"]["final"])["candidates"] is None

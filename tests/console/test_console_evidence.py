@@ -94,7 +94,8 @@ def test_a_session_has_evidence_until_it_ends_and_a_file_is_not_kept(console):
     entry = console.admin.get("/audit").json()[0]
     assert (entry["action"], entry["writer"]) == ("view evidence", SEVEN)
 
-    upload = console.admin.post("/evidence", params={"claim": ZOE, "filename": MARKUP}, content=as_file(page_by(BEN)))
+    about = {"claim": ZOE, "filename": f"{MARKUP}.json"}
+    upload = console.admin.post("/evidence", params=about, content=as_file(page_by(BEN))).raise_for_status()
     assert "Possibly another hand from the start" in Page(upload.text).text
     assert MARKUP in Page(upload.text).text
 

@@ -113,7 +113,7 @@ class Board:
         return "mismatched" if watch.mismatched else "confirmed" if watch.confirmed else "watched", watch.characters
 
     def _hear(self, topic: str, payload: bytes) -> None:
-        if topic.endswith("/writer") and b'"final":true' in payload:
+        if self.intake.topics.split(topic)[1] == "writer" and b'"final":true' in payload:
             body: dict[str, Any] = msgspec.json.decode(payload)
             ended = self._recently_ended()
             ended.pop(body["pen"], None)

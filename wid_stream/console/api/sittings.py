@@ -46,6 +46,7 @@ class CheckedPlan(BaseModel):
 class Seats(msgspec.Struct):
     report: SittingReport
     rehearsal_outcome: str | None
+    taking_ink: bool
 
 
 class Reseating(Form):
@@ -120,7 +121,8 @@ async def make_a_sitting(
 def show_every_seat(console: Console, name: Name) -> Response:
     """Each seat's state and alerts, as they stand."""
     report = sitting_report(console.store, name)
-    return as_json(Seats(report, rehearsal_outcome(report) if report.rehearsal else None))
+    outcome = rehearsal_outcome(report) if report.rehearsal else None
+    return as_json(Seats(report, outcome, console.service.health()["healthy"]))
 
 
 @router.get("/sittings/{sitting}/report", response_class=Response, responses={200: {"content": {"text/csv": {}}}})

@@ -13,7 +13,7 @@ from wid_stream.ink.trace import Trace
 INK, QUESTIONED, REFERENCE = "#1b2430", "#b4480b", "#0b62a4"
 LINES = ((REFERENCE, "none"), (QUESTIONED, "7 4"), ("#667085", "2 4"))  # told apart in grey print too
 WIDTH, HEIGHT, LEFT, TOP, BOTTOM = 860, 250, 44, 26, 40
-LINE_LENGTH, LINE_HEIGHT, WORD_GAP = 72.0, 5.0, 1.5  # in heights of a small letter
+LINE_LENGTH, LINE_HEIGHT, WORD_GAP = 74.0, 5.0, 2.0  # in heights of a small letter
 SPECIMENS = 5
 
 

@@ -99,12 +99,12 @@ def _provenance(context: Context) -> dict[str, str]:
     toolkit, policy = context.gallery.toolkit, context.policy
 
     def versions(*parts: Part) -> str:
-        return ", ".join(f"{part.name} {part.version}" for part in parts)
+        return "\n".join(f"{part.name} {part.version}" for part in parts)
 
     return {
         "Made": f"{readable(iso_time(time.time()))}, by wid-stream {version('wid-stream')}",
         "Recognizer": versions(toolkit.recognizer),
-        "Screen": versions(toolkit.screen),
+        "Screen for drawings": versions(toolkit.screen),
         "Matchers": versions(*toolkit.matchers),
         "Writers compared": str(context.gallery.headcount(context.pool)),
         "sufficiency": str(policy.sufficiency),

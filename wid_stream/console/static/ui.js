@@ -46,11 +46,12 @@ export const notice = (tone, ...children) => h(`div.notice.${tone}`, ...children
 export function button(label, action, look = "") {
   const element = h(`button${look}`, { type: "button" }, label);
   element.onclick = async () => {
+    const faults = element.closest("dialog")?.querySelector(".faults");
+    faults?.replaceChildren();
     element.disabled = true;
     try {
       await action();
     } catch (error) {
-      const faults = element.closest("dialog")?.querySelector(".faults");
       if (faults) fill(faults, notice("bad", sentence(error.message)));
       else toast(error.message, "bad");
     }
@@ -121,7 +122,6 @@ export function ask(title, content, label, act, look = ".primary") {
   const submit = button(
     label,
     async () => {
-      fill(form.querySelector(".faults"));
       if (form.reportValidity() && (await act(form.elements)) !== false) element.close();
     },
     look,

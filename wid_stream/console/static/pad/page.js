@@ -24,6 +24,7 @@ class Pad {
   pointers = new Set();
   prompt = 0;
   earlierCharacters = 0; // on this session's earlier sheets
+  top = 0; // of this sheet: each is sent as lying below the last, so that stored ink is not written over itself
   lettersFrom = 0; // how many of the sheet's strokes have been cut into letters
   busyUntil = 0;
   fault = null;
@@ -78,15 +79,16 @@ class Pad {
     if (this.session.ended) this.startAfresh();
     this.sheet.strokes.push(stroke);
     if (this.sheet.strokes.length === 1) this.sheet.redraw();
-    this.session.write(stroke);
+    this.session.write({ ...stroke, y: stroke.y.map((each) => each + this.top) });
     this.pointers.add(type);
     if (this.state.enrollment && !this.administrator) rememberEnrollment([type]);
     this.busyUntil = performance.now() + BUSY_FOR;
   }
 
-  turnSheet() {
+  turnSheet(prompt = this.prompt) {
     this.earlierCharacters += this.sheet.letters.length;
-    this.prompt = (this.prompt + 1) % PROMPTS.length;
+    this.top += this.sheet.canvas.clientHeight;
+    this.prompt = prompt % PROMPTS.length;
     this.lettersFrom = 0;
     this.sheet.clear();
     this.draw();
@@ -97,8 +99,8 @@ class Pad {
     this.session = new Session();
     this.pointers.clear();
     this.state = { ...this.state, verdict: null, candidates: this.administrator ? [] : null };
-    this.turnSheet();
-    this.prompt = this.earlierCharacters = 0;
+    this.turnSheet(0);
+    this.top = this.earlierCharacters = 0;
     this.draw();
   }
 
@@ -143,7 +145,8 @@ class Pad {
     const { administrator, session } = this;
     if (enrollment) {
       return [
-        button("Next paragraph", () => this.turnSheet()),
+        button("Next sheet", () => this.turnSheet()),
+        button("Next paragraph", () => this.turnSheet(this.prompt + 1)),
         administrator && [button("Discard", () => this.discard()), button("Save profile", () => this.save(), ".primary")],
       ];
     }

@@ -109,11 +109,15 @@ export async function sitting(root, { me, key, signal }) {
   }
 
   function draw() {
-    const { report, rehearsal_outcome: outcome } = shown;
+    const { report, rehearsal_outcome: outcome, taking_ink: takingInk } = shown;
     const { seats, state } = report;
     refill(head, [state, report.held], () => heading([name(report.sitting), badge(state)], tools(report)));
     const kept = report.held ? "The evidence is under a hold." : report.evidence_kept_until && `The evidence is kept until ${when(report.evidence_kept_until)}.`;
-    refill(facts, [outcome, kept], () => [outcome, kept].map((text) => text && notice("busy", text)));
+    const blind = state === "open" && !takingInk;
+    refill(facts, [outcome, kept, blind], () => [
+      blind && notice("bad", "No seat is being watched: the daemon cannot reach its broker or cannot store ink. Tell an administrator."),
+      [outcome, kept].map((text) => text && notice("busy", text)),
+    ]);
 
     const counts = STATES.map((each) => seats.filter((seat) => seat.state === each).length);
     const choice = (each, index) => h("button", { ariaPressed: only === each, onclick: () => draw((only = only === each ? null : each)) }, badge(each), h("b", counts[index]));

@@ -94,7 +94,7 @@ export async function writer(root, page) {
     heading(name(profile.name), tools),
     h(
       "div.card.between",
-      h("div", badge(profile.profile), h("p", `${sentence(profile.advice)}.`), profile.styles.length > 0 && h("small", `Styles, with their characters: ${profile.styles.join(", ")}`)),
+      h("div", badge(profile.profile), h("p", `${sentence(profile.advice)}${profile.profile === "full" ? ", good for an exam" : ""}.`), profile.styles.length > 0 && h("small", `Styles, with their characters: ${profile.styles.join(", ")}`)),
       h("span.gauge", meter(profile.characters, me.full_profile, "Characters"), count(profile.characters, "character")),
     ),
     h("h2", "Samples"),

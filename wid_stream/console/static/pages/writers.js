@@ -9,7 +9,7 @@ const MOST_SHOWN = 300;
 export async function writers(root, page) {
   if (page.key) return writer(root, page);
   const { me, signal, reload } = page;
-  const everyone = (await api("GET", "/writers")).sort((a, b) => naturally(a.name, b.name));
+  const everyone = (await api("GET", "/writers")).sort((a, b) => !a.samples - !b.samples || naturally(a.name, b.name));
   const names = everyone.map((each) => each.name);
   const [search, recordings, list] = [searchBox("Search writers", draw), h("div.stack"), h("div")];
   const [fault, onFault] = faultLine();
