@@ -8,7 +8,9 @@ from wid_stream.errors import UserError
 
 
 def train(
-    corpus: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A labelled corpus, as .npz.")],
+    corpus: Annotated[
+        Path, typer.Argument(exists=True, help="One folder per writer, with a .txt beside each file; or a packed .npz.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the models go.")] = Path("models"),
     only: Annotated[
         list[str] | None, typer.Option(metavar="STAGE", help="Run this stage only. May be repeated.")
@@ -17,7 +19,7 @@ def train(
     seed: int = 0,
     data: Data = None,
 ) -> None:
-    """Build the models from labelled ink. It takes about 80 minutes on one core."""
+    """Build the models from labelled ink in any alphabet. It takes about 80 minutes on one core."""
     try:
         from wid_stream.lab.training.recipe import STAGES, Recipe
     except ImportError as error:

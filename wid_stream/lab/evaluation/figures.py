@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from wid_stream.engine.outcomes import Decision
+from wid_stream.engine.ranking import ENROLLED_ODDS
 from wid_stream.engine.session import SHOWN_CANDIDATES
 from wid_stream.lab.evaluation.runs import Run, Trial
 from wid_stream.lab.evaluation.shares import Share
@@ -79,8 +80,8 @@ def figures_of(matcher: str, run: Run, names: Sequence[str], lengths: Sequence[i
         ranks,
         dict(zip(lengths, map(_naming, members, strangers), strict=True)) if calibrated else {},
         _tradeoff(members[-1], strangers[-1]),
-        _calibration([probe for probes in members + strangers for probe in probes]) if calibrated else [],
-        _confusions([probe for probes in closed for probe in probes], names),
+        _calibration(_pooled(members), _pooled(strangers)) if calibrated else [],
+        _confusions(_pooled(closed), names),
     )
 
 
@@ -90,6 +91,10 @@ def top1_by_length(trials: Sequence[Trial]) -> list[Share]:
 
 def _by_length(trials: Sequence[Trial]) -> list[list[Probe]]:
     return [[Probe(each.writer, each.decisions[n]) for each in trials] for n in range(len(trials[0].decisions))]
+
+
+def _pooled(by_length: Sequence[Sequence[Probe]]) -> list[Probe]:
+    return [probe for probes in by_length for probe in probes]
 
 
 def _share(probes: Sequence[Probe], hit: Callable[[Probe], bool]) -> Share:
@@ -124,9 +129,10 @@ def _tradeoff(members: Sequence[Probe], strangers: Sequence[Probe]) -> list[Trad
     return list(map(above, sorted(thresholds, reverse=True)))
 
 
-def _calibration(probes: Sequence[Probe]) -> list[Reliability]:
-    """Half the probes are strangers', as the probabilities assume."""
-    probes = [probe for probe in probes if probe.decision.candidates]
+def _calibration(members: Sequence[Probe], strangers: Sequence[Probe]) -> list[Reliability]:
+    """Strangers are thinned at random, to be as rare as the probabilities assume."""
+    drawn = np.random.default_rng(0).permutation(len(strangers))[: round(len(members) / ENROLLED_ODDS)]
+    probes = [probe for probe in (*members, *(strangers[index] for index in drawn)) if probe.decision.candidates]
     stated = np.array([probe.decision.candidates[0].probability for probe in probes])
     bands = np.searchsorted(PROBABILITY_EDGES, stated)
     return [

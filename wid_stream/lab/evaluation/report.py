@@ -44,7 +44,7 @@ def html_report(results: Results, letters: Contest) -> str:
             ),
             _plot(
                 "Calibration",
-                "Over every length, with half the probes from strangers. Below the line, a matcher is too sure.",
+                "Over every length, with strangers as rare as the probabilities assume. Below the line is too sure.",
                 plots.calibration(results),
             ),
             _plot("Letter ranking", "Each letter alone, under the matcher thesis.", plots.letter_ranking(results)),

@@ -13,13 +13,11 @@ def rerun(study: Study) -> list[Table]:
     experiments = [
         *tan.experiments(study.setups.workshop(thesis), Bench.of(thesis, study.writers)),
         *muda.experiments(muda.Words.of(study.writers)),
-        lambda: _matchers(study),
+        lambda: _honest_matcher(study),
     ]
     return [experiment() for experiment in study.reader.progress(experiments, "Running the experiments")]
 
 
-def _matchers(study: Study) -> Table:
-    rows = [[name, top1_by_length(study.run(name).closed())[-1]] for name in ("moments", "thesis")]
-    return Table(
-        "The two matchers", ["matcher", "all pages enrolled"], rows, "A whole page a trial, through the engine."
-    )
+def _honest_matcher(study: Study) -> Table:
+    (share,) = top1_by_length(study.run("moments").closed())
+    return Table("The matcher moments", ["matcher", "all pages enrolled"], [["moments", share]], "One page a trial.")

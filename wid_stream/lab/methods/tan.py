@@ -10,8 +10,9 @@ from wid_stream.lab.methods.characters import Characters
 from wid_stream.lab.methods.options import Options
 from wid_stream.lab.methods.workshop import Workshop
 
-# Chapter 3, whose distances have no AIC. The thesis gives no scale, so ours stands: letters within ±1.
-PUBLISHED = Options(prototypes=10, beta=0.01, features="plain", aic="none", prior=False)
+# The thesis gives no scale, so ours stands: letters within ±1. Chapter 3 has no AIC, but without one
+# every difference between variants drowns in the letters that a short page lacks.
+PUBLISHED = Options(prototypes=10, beta=0.01, features="plain", prior=False)
 LENGTHS = (10, 20, 40, 80, 120, 160, 240, 320)
 # The thesis's Table 10, on English.
 ENGLISH = {
@@ -52,9 +53,12 @@ COMPARISONS: dict[str, list[Row]] = {
         ("exponential, β = 1", None, {"beta": 1.0}),
     ],
     "Distances": [
-        ("chi-square", 99.2, {}),
-        ("weighted Euclidean", 98.3, {"distance": "euclidean", "aic": "shares"}),
-        ("Kullback-Leibler", 91.7, {"distance": "kl"}),
+        ("chi-square, as printed", 99.2, {"aic": "none"}),
+        ("weighted Euclidean, as printed", 98.3, {"distance": "euclidean", "aic": "shares"}),
+        ("Kullback-Leibler, as printed", 91.7, {"distance": "kl", "aic": "none"}),
+        ("chi-square, geometric AIC", None, {}),
+        ("Euclidean, geometric AIC", None, {"distance": "euclidean"}),
+        ("Kullback-Leibler, geometric AIC", None, {"distance": "kl"}),
     ],
     "Alphabet knowledge and AIC": [
         ("no alphabet, 260 prototypes", 66.0, {"alphabet": False, "prototypes": 260}),
@@ -63,9 +67,6 @@ COMPARISONS: dict[str, list[Row]] = {
         ("geometric", 86.5, {"aic": "geometric"}),
         ("sigmoid", 87.0, {"aic": "sigmoid"}),
     ],
-}
-# From here on both settings use the geometric AIC: without one, differences drown in the missing letters.
-WITH_AIC: dict[str, list[Row]] = {
     "Prototypes": [
         *(
             (f"{count} a letter", "best" if 10 <= count <= 30 else "worse", {"prototypes": count})
@@ -113,13 +114,9 @@ def experiments(workshop: Workshop, bench: Bench) -> list[Callable[[], Table]]:
         Column("shipped settings, one page", Options(), one),
         Column("shipped settings, all pages", Options(), every),
     ]
-    weighted = [column._replace(options=column.options.but(aic="geometric")) for column in columns]
     return [
         *(partial(_comparison, *each, columns) for each in COMPARISONS.items()),
-        *(partial(_comparison, *each, weighted) for each in WITH_AIC.items()),
-        partial(_text_length, weighted),
-        partial(_letter_ranking, weighted),
-        partial(_subsets, weighted),
+        *(partial(experiment, columns) for experiment in (_text_length, _letter_ranking, _subsets)),
     ]
 
 
