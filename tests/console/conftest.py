@@ -21,7 +21,7 @@ def empty_console(tmp_path):
 def browser():
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=40_000)
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "install Chromium"
     with sync_playwright() as playwright:

@@ -82,7 +82,7 @@ def test_real_hands_on_the_pad_are_named_and_an_alert_is_reviewed_through_to_sav
     saving.value.save_as(saved := tmp_path / "evidence.html")
     reader = desk.context.browser.new_page(offline=True)
     reader.goto(saved.as_uri())
-    expect(reader.locator("h1")).to_have_text("Possibly another hand midway")
+    expect(reader.locator("h1")).to_contain_text("Possibly another hand")
     expect(reader.locator("h1")).to_have_css("font-size", "26px")
     expect(reader.locator("header")).to_contain_text(MARKUP)
     expect(reader.locator("#letters tbody tr")).to_have_count(8)

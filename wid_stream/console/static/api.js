@@ -26,7 +26,12 @@ export async function request(method, path, { query, body, signal } = {}) {
   else if (body) body = JSON.stringify(body);
   let response;
   try {
-    response = await fetch(`/api${path}${query ? `?${new URLSearchParams(query)}` : ""}`, { method, headers, body, signal });
+    response = await fetch(`/api${path}${query ? `?${new URLSearchParams(query)}` : ""}`, {
+      method,
+      headers,
+      body,
+      signal,
+    });
   } catch (error) {
     throw signal?.aborted ? error : new Refused(0, "The daemon cannot be reached.");
   }
@@ -71,7 +76,7 @@ export async function repeat(signal, every, work, onFault, restFactor = 4) {
 export async function* events(path, signal) {
   const reader = (await request("GET", path, { signal })).body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     const parts = (unread + chunk.value).split("\n\n");
     unread = parts.pop();
     for (const part of parts) yield JSON.parse(part.slice("data: ".length));

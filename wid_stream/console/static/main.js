@@ -10,7 +10,15 @@ import { sittings } from "./pages/sittings.js";
 import { writers } from "./pages/writers.js";
 import { ask, button, empty, field, fill, h, input, name, sentence } from "./ui.js";
 
-const PAGES = { Pad: pad, Live: live, Writers: writers, Sittings: sittings, Evidence: evidence, Access: access, API: reference };
+const PAGES = {
+  Pad: pad,
+  Live: live,
+  Writers: writers,
+  Sittings: sittings,
+  Evidence: evidence,
+  Access: access,
+  API: reference,
+};
 const ALLOWED = { administrator: Object.keys(PAGES), invigilator: ["Sittings", "API"], pad: ["Pad"] };
 
 const main = document.querySelector("main");
@@ -49,7 +57,11 @@ function takeToken() {
 }
 
 function signIn() {
-  const secret = input("token", { type: "password", pattern: ".*wid_[\\w\\-]+\\s*", title: "A token begins with wid_" });
+  const secret = input("token", {
+    type: "password",
+    pattern: ".*wid_[\\w\\-]+\\s*",
+    title: "A token begins with wid_",
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     token.set(secret.value.match(/wid_[\w-]+(?=\s*$)/)[0]);
@@ -64,7 +76,11 @@ function signIn() {
       h("p", "Open the link that ", h("code", "wid-stream serve"), " printed at its first start, or paste it here."),
       field("Link or token", secret),
       h("button.primary", "Sign in"),
-      h("p.muted", "Lost or revoked? This makes another:", h("pre", "wid-stream tokens create NAME --role administrator")),
+      h(
+        "p.muted",
+        "Lost or revoked? This makes another:",
+        h("pre", "wid-stream tokens create NAME --role administrator"),
+      ),
     ),
   );
 }

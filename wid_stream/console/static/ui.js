@@ -91,19 +91,39 @@ export const meter = (value, max, label) => h("progress", { max, value: Math.min
 export const empty = (title, ...children) => h("div.empty", h("h2", title), h("p", ...children));
 export const heading = (title, ...tools) => h("div.heading", h("h1", title), h("div.tools", ...tools));
 export const field = (label, control, hint) => h("label.field", h("span", label), control, hint && h("small", hint));
-export const tick = (label, key, checked = false) => h("label.tick", h("input", { type: "checkbox", name: key, checked }), label);
+export const tick = (label, key, checked = false) =>
+  h("label.tick", h("input", { type: "checkbox", name: key, checked }), label);
 export const input = (key, more = {}) => h("input", { name: key, required: true, autocomplete: "off", ...more });
-export const searchBox = (placeholder, oninput) => h("input", { type: "search", placeholder, oninput, "aria-label": placeholder });
+export const searchBox = (placeholder, oninput) =>
+  h("input", { type: "search", placeholder, oninput, "aria-label": placeholder });
 
 /** A text box that suggests `options` but takes anything. */
 export function suggesting(key, options, more) {
-  const list = h("datalist", { id: `${key}-options` }, options.map((value) => h("option", { value })));
+  const list = h(
+    "datalist",
+    { id: `${key}-options` },
+    options.map((value) => h("option", { value })),
+  );
   return [input(key, { list: list.id, ...more }), list];
 }
 
 export function table(header, rows) {
-  const cells = (tag, row) => h("tr", row.map((cell) => h(tag, [cell])));
-  return h("div.card.table", h("table", h("thead", cells("th", header)), h("tbody", rows.map((row) => cells("td", row)))));
+  const cells = (tag, row) =>
+    h(
+      "tr",
+      row.map((cell) => h(tag, [cell])),
+    );
+  return h(
+    "div.card.table",
+    h(
+      "table",
+      h("thead", cells("th", header)),
+      h(
+        "tbody",
+        rows.map((row) => cells("td", row)),
+      ),
+    ),
+  );
 }
 
 export function dialog(title, look, ...children) {
@@ -128,7 +148,13 @@ export function ask(title, content, label, act, look = ".primary") {
   );
   submit.type = "submit";
   form.onsubmit = (event) => event.preventDefault();
-  form.append(h("div.tools", button("Cancel", () => element.close()), submit));
+  form.append(
+    h(
+      "div.tools",
+      button("Cancel", () => element.close()),
+      submit,
+    ),
+  );
   const element = dialog(title, "", form);
   return submit;
 }

@@ -47,7 +47,10 @@ class Pad {
       const busy = performance.now() < this.busyUntil || this.session.waiting;
       if ((busy && !this.state.in_sitting) || performance.now() - looked > QUIET_BEAT) {
         looked = performance.now();
-        this.fault = await this.look().then(() => null, (error) => error.message);
+        this.fault = await this.look().then(
+          () => null,
+          (error) => error.message,
+        );
         this.draw();
       }
     }
@@ -110,13 +113,25 @@ class Pad {
   }
 
   enroll() {
-    const names = suggesting("writer", this.writers.map((each) => each.name), { maxLength: 200 });
-    const about = h("p", "Copy a paragraph in your everyday hand. Your name and ink are stored until you are erased under Writers.");
-    ask("Enroll on this pad", [about, field("Name", names, "A name that is already enrolled gets another sample.")], "Start", async (form) => {
-      await this.session.end();
-      await api("PUT", `/enrollments/${this.state.pen}`, { body: { name: form.writer.value } });
-      await this.settle();
-    });
+    const names = suggesting(
+      "writer",
+      this.writers.map((each) => each.name),
+      { maxLength: 200 },
+    );
+    const about = h(
+      "p",
+      "Copy a paragraph in your everyday hand. Your name and ink are stored until you are erased under Writers.",
+    );
+    ask(
+      "Enroll on this pad",
+      [about, field("Name", names, "A name that is already enrolled gets another sample.")],
+      "Start",
+      async (form) => {
+        await this.session.end();
+        await api("PUT", `/enrollments/${this.state.pen}`, { body: { name: form.writer.value } });
+        await this.settle();
+      },
+    );
   }
 
   async save() {
@@ -147,13 +162,17 @@ class Pad {
       return [
         button("Next sheet", () => this.turnSheet()),
         button("Next paragraph", () => this.turnSheet(this.prompt + 1)),
-        administrator && [button("Discard", () => this.discard()), button("Save profile", () => this.save(), ".primary")],
+        administrator && [
+          button("Discard", () => this.discard()),
+          button("Save profile", () => this.save(), ".primary"),
+        ],
       ];
     }
     const explain = () => showEvidence("GET", `/pens/${pen}/evidence`, { query: { session: session.name } });
     return [
       administrator && verdict?.characters > 0 && !verdict.final && button("Evidence", explain),
-      session.strokes > 0 && !session.ended && [button("Next sheet", () => this.turnSheet()), button("Finish", () => this.finish())],
+      session.strokes > 0 &&
+        !session.ended && [button("Next sheet", () => this.turnSheet()), button("Finish", () => this.finish())],
       session.ended && button("Start again", () => this.startAfresh()),
       administrator && button("Enroll", () => this.enroll(), ".primary"),
     ];
@@ -163,18 +182,32 @@ class Pad {
     const { state, session, me, parts, prompt } = this;
     const { enrollment, verdict } = state;
     const characters = Math.max(this.earlierCharacters + this.sheet.letters.length, enrollment?.characters ?? 0);
-    const stage = [Boolean(enrollment), session.name, session.strokes > 0, session.ended, verdict?.characters > 0, verdict?.final];
+    const stage = [
+      Boolean(enrollment),
+      session.name,
+      session.strokes > 0,
+      session.ended,
+      verdict?.characters > 0,
+      verdict?.final,
+    ];
     refill(parts.tools, stage, () => this.tools());
     refill(parts.task, [Boolean(enrollment), prompt], () =>
       enrollment
         ? [h("h3", `Copy paragraph ${prompt + 1} of ${PROMPTS.length}`), h("p.prompt", PROMPTS[prompt])]
         : h("p.muted", "Write anything, in your everyday hand."),
     );
-    const trouble = this.fault && `${sentence(this.fault)} ${count(session.waiting, "stroke")} will be sent when it is back.`;
+    const trouble =
+      this.fault && `${sentence(this.fault)} ${count(session.waiting, "stroke")} will be sent when it is back.`;
     const warning = !state.in_sitting && pointerWarning([...this.pointers], Boolean(enrollment));
-    refill(parts.warning, [trouble, warning], () => (trouble ? notice("bad", trouble) : warning && notice("warn", warning)));
+    refill(parts.warning, [trouble, warning], () =>
+      trouble ? notice("bad", trouble) : warning && notice("warn", warning),
+    );
     refill(parts.panel, [{ ...state, now: 0, next: 0 }, characters, this.writers.length], () => [
-      state.in_sitting ? sittingPanel() : enrollment ? enrollmentPanel(enrollment, characters, me) : verdictPanel(state, me, this.writers.length > 0),
+      state.in_sitting
+        ? sittingPanel()
+        : enrollment
+          ? enrollmentPanel(enrollment, characters, me)
+          : verdictPanel(state, me, this.writers.length > 0),
       h("small.pen", "Writing as the pen ", h("code", state.pen)),
     ]);
   }

@@ -6,14 +6,33 @@ const percent = (share) => (share < 0.001 ? "<0.1%" : `${Math.min(100 * share, 9
 
 function progress(label, value, max, hint) {
   const figure = value < max ? `${value} of ${max}` : `✓ ${value}`;
-  return h("div.progress", h("div.between", h("span", label), h("b", figure)), meter(value, max, label), hint && h("small", hint));
+  return h(
+    "div.progress",
+    h("div.between", h("span", label), h("b", figure)),
+    meter(value, max, label),
+    hint && h("small", hint),
+  );
 }
 
 export function verdictPanel({ verdict, candidates }, me, anyoneEnrolled) {
   const { state = "insufficient", writer, characters = 0, final } = verdict ?? {};
-  const unnamed = state === "unknown" ? "Nobody enrolled" : final ? "Too little to say" : characters ? "Keep writing" : "Who is writing?";
-  const row = (each) => h("li", h("div.between", name(each.writer), h("span", percent(each.probability))), meter(each.probability, 1, "Probability"));
-  const hint = anyoneEnrolled ? "They appear after a few words." : "Nobody is enrolled yet. Enroll yourself first: it takes one paragraph.";
+  const unnamed =
+    state === "unknown"
+      ? "Nobody enrolled"
+      : final
+        ? "Too little to say"
+        : characters
+          ? "Keep writing"
+          : "Who is writing?";
+  const row = (each) =>
+    h(
+      "li",
+      h("div.between", name(each.writer), h("span", percent(each.probability))),
+      meter(each.probability, 1, "Probability"),
+    );
+  const hint = anyoneEnrolled
+    ? "They appear after a few words."
+    : "Nobody is enrolled yet. Enroll yourself first: it takes one paragraph.";
   return [
     h(
       "section",
@@ -22,20 +41,44 @@ export function verdictPanel({ verdict, candidates }, me, anyoneEnrolled) {
       h(`p.answer${writer || state === "unknown" ? "" : ".muted"}`, writer ? name(writer) : unnamed),
       progress("Characters", characters, me.sufficiency, `A name is provisional until ${me.sufficiency}.`),
     ),
-    candidates && h("section", h("h3", "Candidates"), candidates.length ? h("ol.candidates", candidates.map(row)) : h("p.muted", hint)),
+    candidates &&
+      h(
+        "section",
+        h("h3", "Candidates"),
+        candidates.length ? h("ol.candidates", candidates.map(row)) : h("p.muted", hint),
+      ),
   ];
 }
 
 export function enrollmentPanel({ writer, state }, characters, me) {
   return [
-    h("section", h("div.between", h("h3", "Profile for"), badge("enrolling", state === "recording" ? "enrolling" : "stopped")), h("p.answer", name(writer)),
-      h("p.muted", state !== "recording" && `${sentence(state)}. `, `It counts once ${me.role === "pad" ? "an administrator confirms" : "you save"} it.`)),
     h(
       "section",
-      progress("Quick profile", characters, me.quick_profile, "One paragraph. Good for a shared tablet, or for trying this out."),
-      progress("Full profile", characters, me.full_profile, "Four paragraphs. Needed for an exam, where errors cost more."),
+      h("div.between", h("h3", "Profile for"), badge("enrolling", state === "recording" ? "enrolling" : "stopped")),
+      h("p.answer", name(writer)),
+      h(
+        "p.muted",
+        state !== "recording" && `${sentence(state)}. `,
+        `It counts once ${me.role === "pad" ? "an administrator confirms" : "you save"} it.`,
+      ),
+    ),
+    h(
+      "section",
+      progress(
+        "Quick profile",
+        characters,
+        me.quick_profile,
+        "One paragraph. Good for a shared tablet, or for trying this out.",
+      ),
+      progress(
+        "Full profile",
+        characters,
+        me.full_profile,
+        "Four paragraphs. Needed for an exam, where errors cost more.",
+      ),
     ),
   ];
 }
 
-export const sittingPanel = () => h("section", h("h3", "A sitting is open"), h("p.muted", "Write as usual. No results are shown until it closes."));
+export const sittingPanel = () =>
+  h("section", h("h3", "A sitting is open"), h("p.muted", "Write as usual. No results are shown until it closes."));

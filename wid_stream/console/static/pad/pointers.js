@@ -14,10 +14,16 @@ export function rememberEnrollment(types) {
 export function pointerWarning(types, enrolling) {
   if (enrolling) {
     if (types.length > 1) return `This mixes ${called(types)}. Enroll with the one that will be used later.`;
-    return types.some((type) => type !== "pen") && `A profile made with ${called(types)} is good only for that. Use a stylus if you can.`;
+    return (
+      types.some((type) => type !== "pen") &&
+      `A profile made with ${called(types)} is good only for that. Use a stylus if you can.`
+    );
   }
   const enrolled = remembered().length ? remembered() : ["pen"];
   const others = types.filter((type) => !enrolled.includes(type) || (type !== "pen" && enrolled.includes("pen")));
   const usual = called(enrolled.filter((type) => !others.includes(type)));
-  return others.length > 0 && `You are writing with ${called(others)}. If you enrolled with ${usual}, you may not be recognized.`;
+  return (
+    others.length > 0 &&
+    `You are writing with ${called(others)}. If you enrolled with ${usual}, you may not be recognized.`
+  );
 }

@@ -46,7 +46,8 @@ export class Session {
 
   async flush() {
     for (const due = performance.now() + PATIENCE; this.waiting; await pause(150)) {
-      if (performance.now() > due) throw new Error("Some strokes have not reached the daemon yet. Try again in a moment.");
+      if (performance.now() > due)
+        throw new Error("Some strokes have not reached the daemon yet. Try again in a moment.");
       await this.state();
     }
   }
@@ -68,7 +69,9 @@ export class Session {
         const seq = this.#sent;
         const batch = this.#written.slice(seq, seq + BATCH);
         const at = this.#clockOffset ? batch.at(-1).at + this.#clockOffset : null;
-        await api("POST", "/pad/ink", { body: { session: this.name, seq, strokes: batch.map((each) => each.stroke), at } });
+        await api("POST", "/pad/ink", {
+          body: { session: this.name, seq, strokes: batch.map((each) => each.stroke), at },
+        });
         if (this.#sent === seq) this.#sent += batch.length;
       }
     } catch {

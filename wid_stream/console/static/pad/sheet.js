@@ -42,7 +42,11 @@ export class Sheet {
     context.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(context, { lineCap: "round", lineJoin: "round", font: "600 11px system-ui", textAlign: "center" });
     for (const { x, y } of [...this.strokes, ...(this.#active ? [this.#active.stroke] : [])]) {
-      this.#line(x.map((each, index) => [each, y[index]]), INK, 1.6);
+      this.#line(
+        x.map((each, index) => [each, y[index]]),
+        INK,
+        1.6,
+      );
     }
     this.letters.forEach(({ symbol, paths }, index) => {
       const colour = (context.fillStyle = LETTER_COLOURS[index % LETTER_COLOURS.length]);
@@ -114,6 +118,10 @@ export class Sheet {
       t.push(rounded(event.timeStamp));
       p?.push(rounded(event.pressure));
     }
-    this.#line(x.slice(from).map((each, index) => [each, y[from + index]]), INK, 1.6);
+    this.#line(
+      x.slice(from).map((each, index) => [each, y[from + index]]),
+      INK,
+      1.6,
+    );
   }
 }

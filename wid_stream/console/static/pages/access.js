@@ -13,8 +13,12 @@ export async function access(root, { me, reload }) {
   const [tokens, log] = await Promise.all([api("GET", "/tokens"), api("GET", "/audit")]);
 
   function row({ id, label, role, pen, created, revoked }) {
-    const text = id === me.id ? "It is the one that you are using, so you will be signed out." : "Whoever holds it is signed out at once.";
-    const revoke = () => ask("Revoke this token?", h("p", text), "Revoke", () => api("DELETE", `/tokens/${id}`).then(reload), ".danger");
+    const text =
+      id === me.id
+        ? "It is the one that you are using, so you will be signed out."
+        : "Whoever holds it is signed out at once.";
+    const revoke = () =>
+      ask("Revoke this token?", h("p", text), "Revoke", () => api("DELETE", `/tokens/${id}`).then(reload), ".danger");
     return [
       [name(label), id === me.id && h("span.muted", " (you)")],
       [sentence(role), pen && [" ", h("code", pen)]],
@@ -25,12 +29,25 @@ export async function access(root, { me, reload }) {
 
   // The log tells tokens apart by number, which the eye does not need.
   const brief = (text) => h("span", { title: text }, text.replace(/ \(token \d+\)/, ""));
-  const entry = ({ time, actor, action, writer, detail }) => [when(time), brief(actor), sentence(action), writer && name(writer), brief(detail)];
+  const entry = ({ time, actor, action, writer, detail }) => [
+    when(time),
+    brief(actor),
+    sentence(action),
+    writer && name(writer),
+    brief(detail),
+  ];
   fill(
     root,
-    heading("Access", button("New token", () => create(reload), ".primary")),
+    heading(
+      "Access",
+      button("New token", () => create(reload), ".primary"),
+    ),
     table(["Token", "Role", "Made", ""], tokens.map(row)),
-    h("div.between", h("h2", "Audit log"), h("small", "The latest entries. ", h("code", "wid-stream audit"), " prints them all.")),
+    h(
+      "div.between",
+      h("h2", "Audit log"),
+      h("small", "The latest entries. ", h("code", "wid-stream audit"), " prints them all."),
+    ),
     h("div.log", table(["When", "Who", "Action", "Writer", "Detail"], log.map(entry))),
   );
 }
@@ -41,7 +58,14 @@ function create(reload) {
   pen.hidden = true;
   const content = [
     field("Whose is it?", input("label", { maxLength: 100 }), "The audit log will say this."),
-    field("Role", h("select", { name: "role", onchange }, Object.entries(ROLES).map(([value, text]) => h("option", { value }, text)))),
+    field(
+      "Role",
+      h(
+        "select",
+        { name: "role", onchange },
+        Object.entries(ROLES).map(([value, text]) => h("option", { value }, text)),
+      ),
+    ),
     pen,
   ];
   ask("New token", content, "Make the token", async (form) => {
@@ -49,8 +73,13 @@ function create(reload) {
     const { link } = await api("POST", "/tokens", { body });
     await reload();
     const box = input("link", { value: link, readOnly: true, "aria-label": "Link", onfocus: () => box.select() });
-    const copy = button("Copy", () => navigator.clipboard.writeText(link).then(() => (copy.textContent = "Copied")), ".primary");
-    const about = "Open it on the holder's device. It is shown only now, and it replaces any sign-in in the browser that opens it.";
+    const copy = button(
+      "Copy",
+      () => navigator.clipboard.writeText(link).then(() => (copy.textContent = "Copied")),
+      ".primary",
+    );
+    const about =
+      "Open it on the holder's device. It is shown only now, and it replaces any sign-in in the browser that opens it.";
     dialog("The link", "", h("p", about), h("div.faults"), h("div.between", box, copy));
   });
 }

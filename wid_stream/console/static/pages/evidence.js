@@ -8,9 +8,19 @@ export async function showEvidence(method, path, options, footer) {
   const frame = h("iframe", { title: "Evidence", sandbox: "allow-same-origin allow-modals" });
   const refresh = async () => (frame.srcdoc = await (await request(method, path, options)).text());
   await refresh();
-  const saveIt = () => save(new Blob([frame.srcdoc], { type: "text/html" }), `evidence-${new Date().toISOString().slice(0, 19).replaceAll(":", "")}.html`);
+  const saveIt = () =>
+    save(
+      new Blob([frame.srcdoc], { type: "text/html" }),
+      `evidence-${new Date().toISOString().slice(0, 19).replaceAll(":", "")}.html`,
+    );
   const element = dialog("Evidence", ".evidence", frame, h("div.faults"), footer);
-  element.querySelector(".heading h2").after(h("div.tools", button("Print", () => frame.contentWindow.print()), button("Save as HTML", saveIt)));
+  element.querySelector(".heading h2").after(
+    h(
+      "div.tools",
+      button("Print", () => frame.contentWindow.print()),
+      button("Save as HTML", saveIt),
+    ),
+  );
   return { refresh };
 }
 
@@ -27,14 +37,21 @@ export async function evidence(root, { me }) {
     { onsubmit: (event) => event.preventDefault() },
     h("h2", "For a file"),
     field("Ink file", input("ink", { type: "file" }), "It is read and not kept."),
-    field("Said to be written by", suggesting("claim", names, { required: false, placeholder: "Optional" }), "With a name, the evidence is about whether the hand is theirs."),
+    field(
+      "Said to be written by",
+      suggesting("claim", names, { required: false, placeholder: "Optional" }),
+      "With a name, the evidence is about whether the hand is theirs.",
+    ),
     h("div.tools", button("Show the evidence", explain, ".primary")),
   );
   const link = (label) => h("a", { href: `#/${label.toLowerCase()}` }, label);
   const elsewhere = h(
     "div.card",
     h("h2", "For live ink"),
-    h("p", "Evidence shows the score over time, the questioned ink, and the letters that weighed most beside the same letters from enrollment. It can be made for as long as the ink is held."),
+    h(
+      "p",
+      "Evidence shows the score over time, the questioned ink, and the letters that weighed most beside the same letters from enrollment. It can be made for as long as the ink is held.",
+    ),
     h("p", h("b", "An open session: "), "press Evidence on the ", link("Pad"), " or in ", link("Live"), "."),
     h("p", h("b", "An alert or a seat: "), "choose it under ", link("Sittings"), "."),
   );

@@ -1,7 +1,24 @@
 // Live: every active pen, pushed by the daemon. With thousands of pens only the first rows are drawn.
 
 import { events, repeat } from "../api.js";
-import { badge, button, count, empty, faultLine, fill, h, heading, matches, meter, name, naturally, refill, searchBox, sentence, table } from "../ui.js";
+import {
+  badge,
+  button,
+  count,
+  empty,
+  faultLine,
+  fill,
+  h,
+  heading,
+  matches,
+  meter,
+  name,
+  naturally,
+  refill,
+  searchBox,
+  sentence,
+  table,
+} from "../ui.js";
 import { showEvidence } from "./evidence.js";
 
 const PAGE = 100;
@@ -32,9 +49,15 @@ export async function live(root, { me, signal }) {
       h("code", row.pen),
       badge(row.state),
       row.writer ? name(row.writer) : h("span.muted", "–"),
-      h("span.gauge", meter(row.characters, row.state === "enrolling" ? me.full_profile : me.sufficiency, "Characters"), row.characters),
+      h(
+        "span.gauge",
+        meter(row.characters, row.state === "enrolling" ? me.full_profile : me.sufficiency, "Characters"),
+        row.characters,
+      ),
       row.problem ? h("span.problem", sentence(row.problem)) : row.final && h("span.muted", "Finished"),
-      row.sitting ? h("a", { href: `#/sittings/${row.sitting}` }, "Sitting") : held && button("Evidence", explain, ".plain"),
+      row.sitting
+        ? h("a", { href: `#/sittings/${row.sitting}` }, "Sitting")
+        : held && button("Evidence", explain, ".plain"),
     ];
   }
 
@@ -46,17 +69,37 @@ export async function live(root, { me, signal }) {
     });
     const rows = found.filter(FILTERS[filter]).sort((a, b) => urgency(a) - urgency(b) || naturally(a.pen, b.pen));
     const hidden = rows.length - shown;
-    refill(more, hidden > 0 && hidden, () => hidden > 0 && [h("span.muted", `${count(hidden, "more pen")}`), button("Show more", () => draw((shown += PAGE)))]);
+    refill(
+      more,
+      hidden > 0 && hidden,
+      () =>
+        hidden > 0 && [
+          h("span.muted", `${count(hidden, "more pen")}`),
+          button("Show more", () => draw((shown += PAGE))),
+        ],
+    );
     refill(list, [rows.length > 0, pens.size > 0], () => {
       if (rows.length) return table(["Pen", "State", "Writer", "Characters", "Note", ""], []);
       if (pens.size) return empty("No pen matches", "Try another search or filter.");
-      return empty("No pen is writing", "A pen appears here with its first stroke. Try the ", h("a", { href: "#/pad" }, "Pad"), " in another window.");
+      return empty(
+        "No pen is writing",
+        "A pen appears here with its first stroke. Try the ",
+        h("a", { href: "#/pad" }, "Pad"),
+        " in another window.",
+      );
     });
     const body = list.querySelector("tbody");
     if (!body) return;
     // Cells are redrawn one by one, so that a button outlives the count that ticks beside it.
     rows.slice(0, shown).forEach((row, index) => {
-      const line = body.rows[index] ?? body.appendChild(h("tr", cells(row).map(() => h("td"))));
+      const line =
+        body.rows[index] ??
+        body.appendChild(
+          h(
+            "tr",
+            cells(row).map(() => h("td")),
+          ),
+        );
       const key = { ...row, characters: row.characters > 0 };
       cells(row).forEach((cell, column) => refill(line.cells[column], column === 3 ? row : key, () => cell));
     });
@@ -70,7 +113,12 @@ export async function live(root, { me, signal }) {
       first = false;
       for (const row of changed) pens.set(row.pen, row);
       for (const pen of gone) pens.delete(pen);
-      const trouble = health.broker !== "connected" ? "broker unreachable" : !health.healthy ? "ink cannot be stored" : health.overloaded && "falling behind";
+      const trouble =
+        health.broker !== "connected"
+          ? "broker unreachable"
+          : !health.healthy
+            ? "ink cannot be stored"
+            : health.overloaded && "falling behind";
       refill(status, trouble, () => (trouble ? badge("mismatched", trouble) : badge("open", "connected")));
       onFault(null);
       if (!document.hidden) draw();
@@ -78,8 +126,14 @@ export async function live(root, { me, signal }) {
     throw new Error("The connection to the daemon was lost.");
   }
 
-  await repeat(signal, 1000, follow, (error) => {
-    refill(status, "lost", () => badge("silent", "reconnecting"));
-    onFault(error);
-  }, 0);
+  await repeat(
+    signal,
+    1000,
+    follow,
+    (error) => {
+      refill(status, "lost", () => badge("silent", "reconnecting"));
+      onFault(error);
+    },
+    0,
+  );
 }

@@ -14,7 +14,8 @@ export async function reference(root) {
     if (schema.$ref) return shape(components.schemas[schema.$ref.split("/").at(-1)], indent);
     if (schema.anyOf) return schema.anyOf.map((each) => shape(each, indent)).join(" | ");
     if (schema.enum) return schema.enum.map((each) => JSON.stringify(each)).join(" | ");
-    if (schema.type === "array") return `[${(schema.prefixItems ?? [schema.items]).map((each) => shape(each, indent)).join(", ")}]`;
+    if (schema.type === "array")
+      return `[${(schema.prefixItems ?? [schema.items]).map((each) => shape(each, indent)).join(", ")}]`;
     if (!schema.properties) return schema.type ?? "any";
     const line = ([key, value]) => {
       const optional = schema.required?.includes(key) ? "" : "?";
@@ -24,16 +25,30 @@ export async function reference(root) {
   }
 
   function body(title, content = {}) {
-    const part = ([type, { schema }]) => [h("h3", `${title}: ${type}`), type.endsWith("json") && schema && h("pre", shape(schema))];
+    const part = ([type, { schema }]) => [
+      h("h3", `${title}: ${type}`),
+      type.endsWith("json") && schema && h("pre", shape(schema)),
+    ];
     return Object.entries(content).map(part);
   }
 
   function operation({ path, method, summary, description, security, parameters = [], requestBody, responses }) {
     const roles = security?.flatMap((each) => each.token) ?? [];
-    const parameter = (each) => h("li", h("code", each.name), ` ${shape(each.schema)}, in the ${each.in}${each.required ? "" : ", optional"}. `, each.description);
+    const parameter = (each) =>
+      h(
+        "li",
+        h("code", each.name),
+        ` ${shape(each.schema)}, in the ${each.in}${each.required ? "" : ", optional"}. `,
+        each.description,
+      );
     return h(
       "details",
-      h("summary", h(`b.method.${method}`, method.toUpperCase()), h("code", path), h("span.muted", sentence(summary.toLowerCase()).replace(/ i$/, " I"))),
+      h(
+        "summary",
+        h(`b.method.${method}`, method.toUpperCase()),
+        h("code", path),
+        h("span.muted", sentence(summary.toLowerCase()).replace(/ i$/, " I")),
+      ),
       h("p", prose(description)),
       h("p.muted", security ? `Roles: ${[...new Set(roles)].join(", ")}` : "No token is needed."),
       parameters.length > 0 && [h("h3", "Parameters"), h("ul", parameters.map(parameter))],
@@ -42,12 +57,20 @@ export async function reference(root) {
     );
   }
 
-  const operations = Object.entries(paths).flatMap(([path, methods]) => Object.entries(methods).map(([method, each]) => ({ path, method, ...each })));
+  const operations = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, each]) => ({ path, method, ...each })),
+  );
   const tags = [...new Set(operations.map((each) => each.tags[0]))];
   fill(
     root,
-    heading("API", button("Download openapi.json", () => download("/openapi.json", "openapi.json"))),
+    heading(
+      "API",
+      button("Download openapi.json", () => download("/openapi.json", "openapi.json")),
+    ),
     h("p.muted", prose(info.description)),
-    tags.map((tag) => [h("h2", tag), h("div.card.operations", operations.filter((each) => each.tags[0] === tag).map(operation))]),
+    tags.map((tag) => [
+      h("h2", tag),
+      h("div.card.operations", operations.filter((each) => each.tags[0] === tag).map(operation)),
+    ]),
   );
 }

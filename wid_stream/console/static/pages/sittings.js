@@ -19,10 +19,16 @@ export async function sittings(root, page) {
   ];
   fill(
     root,
-    heading("Sittings", button("New sitting", () => create(page.me), ".primary")),
+    heading(
+      "Sittings",
+      button("New sitting", () => create(page.me), ".primary"),
+    ),
     found.length
       ? table(["Name", "State", "Kind", ""], found.map(row))
-      : empty("No sittings yet", "A sitting watches each seat of an exam for another hand. Start with a seat plan: CSV or xlsx with the columns candidate, pen and seat."),
+      : empty(
+          "No sittings yet",
+          "A sitting watches each seat of an exam for another hand. Start with a seat plan: CSV or xlsx with the columns candidate, pen and seat.",
+        ),
   );
 }
 
@@ -45,7 +51,13 @@ function create(me) {
   const submit = ask("New sitting", content, "Check the plan", async (form) => {
     const [body] = form.plan.files;
     checkSize(body, me);
-    const query = { name: form.title.value, hours: form.hours.value, keep_days: form.days.value, rehearsal: form.rehearsal.checked, dry_run: !checked };
+    const query = {
+      name: form.title.value,
+      hours: form.hours.value,
+      keep_days: form.days.value,
+      rehearsal: form.rehearsal.checked,
+      dry_run: !checked,
+    };
     const plan = await api("POST", "/sittings", { query, body });
     if (plan.id) return (location.hash = `#/sittings/${plan.id}`);
     fill(outcome, findings(plan));
@@ -60,13 +72,19 @@ function create(me) {
 
 function findings({ candidates, faults, unknown, thin, false_alarms_expected: expected }) {
   const listed = (tone, title, items, gap = ", ") => {
-    const rest = items.length > MOST_NAMED && h("details", h("summary", `and ${items.length - MOST_NAMED} more`), items.slice(MOST_NAMED).join(gap));
+    const rest =
+      items.length > MOST_NAMED &&
+      h("details", h("summary", `and ${items.length - MOST_NAMED} more`), items.slice(MOST_NAMED).join(gap));
     return items.length > 0 && notice(tone, h("b", `${title}\n`), items.slice(0, MOST_NAMED).join(gap), rest);
   };
   return [
     listed("bad", "Mend these, and choose the file again", faults, "\n"),
     listed("warn", "Not enrolled, so watched only for a change of hand", unknown),
     listed("warn", "Less than a full profile, so more likely to draw a false alarm", thin),
-    !faults.length && notice("busy", `${count(candidates, "candidate")}. False alarms to expect: ${expected} at the set rate, which only a rehearsal can confirm.`),
+    !faults.length &&
+      notice(
+        "busy",
+        `${count(candidates, "candidate")}. False alarms to expect: ${expected} at the set rate, which only a rehearsal can confirm.`,
+      ),
   ];
 }

@@ -1,19 +1,51 @@
 // One writer: their samples and the quality of their profile; renaming, merging, exporting and erasing.
 
 import { api, download, request } from "../api.js";
-import { ask, badge, button, count, dialog, empty, field, fill, h, heading, input, meter, name, notice, sentence, suggesting, tick, toast, when } from "../ui.js";
+import {
+  ask,
+  badge,
+  button,
+  count,
+  dialog,
+  empty,
+  field,
+  fill,
+  h,
+  heading,
+  input,
+  meter,
+  name,
+  notice,
+  sentence,
+  suggesting,
+  tick,
+  toast,
+  when,
+} from "../ui.js";
 
 export function reportEnrollment({ name, characters, advice, warnings }) {
   const summary = `Enrolled ${name}, with ${characters} characters in all: ${advice}.`;
   if (!warnings.length) return toast(summary);
-  dialog("Enrolled, with a warning", "", h("p", summary), h("div.stack", warnings.map((each) => notice("warn", each))));
+  dialog(
+    "Enrolled, with a warning",
+    "",
+    h("p", summary),
+    h(
+      "div.stack",
+      warnings.map((each) => notice("warn", each)),
+    ),
+  );
 }
 
 /** A file that is refused does not stop the others. */
 export function upload({ me, reload }, names, value = "") {
   const content = [
     field("Name", suggesting("writer", names, { maxLength: 200, value })),
-    field("Ink files", input("files", { type: "file", multiple: true }), `JSON, InkML, CSV, Xournal++ and other pen formats, up to ${me.largest_upload_mb} MB each. Not scans or photos.`),
+    field(
+      "Ink files",
+      input("files", { type: "file", multiple: true }),
+      `JSON, InkML, CSV, Xournal++ and other pen formats, up to ${me.largest_upload_mb} MB each. Not scans or photos.`,
+    ),
   ];
   ask("Enroll from files", content, "Enroll", async (form) => {
     const warnings = [];
@@ -35,7 +67,8 @@ export function upload({ me, reload }, names, value = "") {
 
 /** The daemon would refuse it too, but a browser that is cut off mid-upload shows no reason. */
 export function checkSize(file, me) {
-  if (file.size > me.largest_upload_mb * 2 ** 20) throw new Error(`${file.name} is larger than ${me.largest_upload_mb} MB`);
+  if (file.size > me.largest_upload_mb * 2 ** 20)
+    throw new Error(`${file.name} is larger than ${me.largest_upload_mb} MB`);
 }
 
 export async function writer(root, page) {
@@ -53,12 +86,26 @@ export async function writer(root, page) {
     );
   async function merge() {
     const others = (await api("GET", "/writers")).filter((each) => each.id !== key).map((each) => each.name);
-    const content = [h("p", "All samples of ", name(profile.name), " move to the other writer, who must be the same person. This cannot be undone."), field("Merge into", suggesting("into", others))];
-    ask("Merge", content, "Merge", (form) => api("POST", `${path}/merge`, { body: { into: form.into.value } }).then(() => leave("Merged.")));
+    const content = [
+      h(
+        "p",
+        "All samples of ",
+        name(profile.name),
+        " move to the other writer, who must be the same person. This cannot be undone.",
+      ),
+      field("Merge into", suggesting("into", others)),
+    ];
+    ask("Merge", content, "Merge", (form) =>
+      api("POST", `${path}/merge`, { body: { into: form.into.value } }).then(() => leave("Merged.")),
+    );
   }
   function erase() {
-    const content = [h("p", "The name, ink and evidence of ", h("b", name(profile.name)), " are deleted for good."), tick("Also erase evidence that is under a hold", "hold")];
-    const act = (form) => api("DELETE", path, { query: { override_hold: form.hold.checked } }).then(() => leave("Erased."));
+    const content = [
+      h("p", "The name, ink and evidence of ", h("b", name(profile.name)), " are deleted for good."),
+      tick("Also erase evidence that is under a hold", "hold"),
+    ];
+    const act = (form) =>
+      api("DELETE", path, { query: { override_hold: form.hold.checked } }).then(() => leave("Erased."));
     ask("Erase this writer?", content, "Erase for good", act, ".danger");
   }
 
@@ -75,10 +122,21 @@ export async function writer(root, page) {
   function sample({ id, enrolled, characters, strokes }) {
     const picture = h("div.picture.muted", { "data-sample": id }, "Reading…");
     const act = () => api("DELETE", `${path}/samples/${id}`).then(reload);
-    const remove = () => ask("Remove this sample?", h("p", "Its ink is deleted, and the profile is rebuilt without it."), "Remove", act, ".danger");
+    const remove = () =>
+      ask(
+        "Remove this sample?",
+        h("p", "Its ink is deleted, and the profile is rebuilt without it."),
+        "Remove",
+        act,
+        ".danger",
+      );
     seen.observe(picture);
     const about = `${when(enrolled)} · ${count(characters ?? 0, "character")} · ${count(strokes, "stroke")}`;
-    return h("div.card", h("div.between", h("span.muted", { title: `Sample ${id}` }, about), button("Remove", remove, ".plain")), picture);
+    return h(
+      "div.card",
+      h("div.between", h("span.muted", { title: `Sample ${id}` }, about), button("Remove", remove, ".plain")),
+      picture,
+    );
   }
 
   const tools = [
@@ -94,10 +152,17 @@ export async function writer(root, page) {
     heading(name(profile.name), tools),
     h(
       "div.card.between",
-      h("div", badge(profile.profile), h("p", `${sentence(profile.advice)}${profile.profile === "full" ? ", good for an exam" : ""}.`), profile.styles.length > 0 && h("small", `Styles, with their characters: ${profile.styles.join(", ")}`)),
+      h(
+        "div",
+        badge(profile.profile),
+        h("p", `${sentence(profile.advice)}${profile.profile === "full" ? ", good for an exam" : ""}.`),
+        profile.styles.length > 0 && h("small", `Styles, with their characters: ${profile.styles.join(", ")}`),
+      ),
       h("span.gauge", meter(profile.characters, me.full_profile, "Characters"), count(profile.characters, "character")),
     ),
     h("h2", "Samples"),
-    profile.samples.length ? h("div.samples", profile.samples.map(sample)) : empty("No ink", "This name is known only from a seat plan, a group or an unfinished enrollment."),
+    profile.samples.length
+      ? h("div.samples", profile.samples.map(sample))
+      : empty("No ink", "This name is known only from a seat plan, a group or an unfinished enrollment."),
   );
 }
