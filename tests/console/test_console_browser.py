@@ -47,9 +47,11 @@ def test_real_hands_on_the_pad_are_named_and_an_alert_is_reviewed_through_to_sav
     empty_console, visit, tmp_path
 ):
     page = visit(empty_console)
-    for writer, name in enumerate(("First", "Second")):
+    first, second, third = 1, 3, 4
+    for writer, name in ((first, "First"), (second, "Second")):
         enroll_on_pad(page, name, [real_page(writer, number) for number in range(3)])
-    for writer, state, answer in ((1, "Identified", "Second"), (2, "Unknown", "Nobody enrolled")):
+    assert all(each["characters"] > 300 for each in empty_console.admin.get("/writers").json())
+    for writer, state, answer in ((second, "Identified", "Second"), (third, "Unknown", "Nobody enrolled")):
         draw(page, real_page(writer, 4))
         press(page, "Next sheet")
         draw(page, real_page(writer, 5))
@@ -68,7 +70,7 @@ def test_real_hands_on_the_pad_are_named_and_an_alert_is_reviewed_through_to_sav
         press(desk, label)
     tablet = visit(empty_console, "pad")
     expect(tablet.locator("aside")).to_contain_text("A sitting is open")
-    for writer, number in ((0, 6), (1, 6), (1, 7)):
+    for writer, number in ((first, 6), (second, 6), (second, 7)):
         draw(tablet, real_page(writer, number))
     expect(desk.locator(".seat").first).to_have_attribute("data-state", "mismatched")
     assert "Second" not in tablet.locator("body").inner_text()
@@ -114,6 +116,18 @@ def test_the_sheet_keeps_every_point_ignores_palms_and_warns_of_a_mouse(empty_co
     lengths = [len(each.replace(" ", "")) for each in prompts]
     assert all(set(each.lower()) >= set("abcdefghijklmnopqrstuvwxyz") for each in prompts)
     assert (lengths[0] >= 160, sum(lengths) >= 600) == (True, True)
+
+
+def test_the_pad_says_so_when_an_enrollment_stops_at_another_hand(console, visit):
+    console.admin.put(f"/enrollments/{PAD_PEN}", json={"name": "New"}).raise_for_status()
+    page = visit(console, "pad")
+    expect(page.locator(".prompt")).to_be_visible()
+    draw(page, page_by(STRANGER))
+    press(page, "Next paragraph")
+    draw(page, page_by(BEN))
+    expect(page.locator(".warning")).to_contain_text("Recording has stopped")
+    expect(page.locator("aside")).to_contain_text("change of hand")
+    expect(page.locator(".progress")).to_have_count(0)
 
 
 def test_a_pad_resends_what_was_written_while_it_was_cut_off(console, visit):

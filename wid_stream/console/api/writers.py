@@ -52,6 +52,7 @@ class Enrolled(BaseModel):
     name: str
     added: int
     characters: int
+    profile: str
     advice: str
     warnings: list[str]
 
@@ -85,8 +86,15 @@ Name = Annotated[str, Depends(_name_of)]
 def _enrolled(done: enrolling.Enrollment) -> Enrolled:
     if done.refused:
         raise UserError(done.refused)
-    about = {"characters": done.characters, "advice": enrolling.advice(done.characters), "warnings": done.warnings}
-    return Enrolled.model_validate({"id": done.key, "name": done.name, "added": len(done.added), **about})
+    return Enrolled(
+        id=done.key,
+        name=done.name,
+        added=len(done.added),
+        characters=done.characters,
+        profile=enrolling.quality(done.characters),
+        advice=enrolling.advice(done.characters),
+        warnings=done.warnings,
+    )
 
 
 @router.get("/writers")

@@ -14,7 +14,7 @@ INK, QUESTIONED, REFERENCE = "#1b2430", "#b4480b", "#0b62a4"
 LINES = ((REFERENCE, "none"), (QUESTIONED, "7 4"), ("#667085", "2 4"))  # told apart in grey print too
 WIDTH, HEIGHT, LEFT, TOP, BOTTOM = 860, 250, 44, 26, 40
 LINE_LENGTH, LINE_HEIGHT, WORD_GAP = 74.0, 5.0, 2.0  # in heights of a small letter
-SPECIMENS = 5
+SPECIMENS, LARGEST_SPECIMEN = 5, 5.0  # a larger one has taken in a stroke from elsewhere
 
 
 def chart(ends: Sequence[int], series: Sequence[Sequence[float]], span: range, marks: Sequence[tuple[int, str]]) -> str:
@@ -91,10 +91,13 @@ def specimens(readings: Sequence[Reading], symbol: str, colour: str) -> tuple[st
     found = [
         (each.piece.trace, letter) for each in readings for letter in each.piece.letters if letter.symbol == symbol
     ]
-    marks, left = [], 0.0
-    for trace, letter in sorted(found, key=lambda pair: -pair[1].confidence)[:SPECIMENS]:
-        if paths := letter_paths(trace, letter):
-            points = np.concatenate(paths)
+    marks: list[Mark] = []
+    left = 0.0
+    for trace, letter in sorted(found, key=lambda pair: -pair[1].confidence):
+        if len(marks) == SPECIMENS:
+            break
+        points = np.concatenate(paths) if (paths := letter_paths(trace, letter)) else np.zeros(1)
+        if paths and max(np.ptp(points.real), np.ptp(points.imag)) <= LARGEST_SPECIMEN:
             corner = complex(points.real.min() - left, (points.imag.min() + points.imag.max()) / 2)
             marks.append(Mark([path - corner for path in paths], colour))
             left += float(np.ptp(points.real)) + 0.8

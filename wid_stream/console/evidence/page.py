@@ -28,7 +28,7 @@ STYLE = (HERE / "page.css").read_text(encoding="utf-8")
 STYLE_SOURCE = f"'sha256-{base64.b64encode(hashlib.sha256(STYLE.encode()).digest()).decode()}'"
 
 MOST_ENROLLED = 4000  # strokes that are read again, to draw letters from
-SHOWN_QUESTIONED, SHOWN_OTHER = 40, 12  # pieces, of about eight characters
+SHOWN_QUESTIONED, SHOWN_OTHER = 32, 12  # pieces, of about eight characters
 
 
 def render(site: Site, case: Case) -> str:

@@ -4,7 +4,7 @@ import { api, pause } from "../api.js";
 import { showEvidence } from "../pages/evidence.js";
 import { reportEnrollment } from "../pages/writer.js";
 import { ask, button, count, field, fill, h, heading, notice, refill, sentence, suggesting } from "../ui.js";
-import { enrollmentPanel, sittingPanel, verdictPanel } from "./panel.js";
+import { CUT_SHORT, cutShort, enrollmentPanel, sittingPanel, verdictPanel } from "./panel.js";
 import { pointerWarning, rememberEnrollment } from "./pointers.js";
 import { PROMPTS } from "./prompts.js";
 import { Session } from "./session.js";
@@ -198,7 +198,10 @@ class Pad {
     );
     const trouble =
       this.fault && `${sentence(this.fault)} ${count(session.waiting, "stroke")} will be sent when it is back.`;
-    const warning = !state.in_sitting && pointerWarning([...this.pointers], Boolean(enrollment));
+    const warning =
+      enrollment && cutShort(enrollment)
+        ? CUT_SHORT
+        : !state.in_sitting && pointerWarning([...this.pointers], Boolean(enrollment));
     refill(parts.warning, [trouble, warning], () =>
       trouble ? notice("bad", trouble) : warning && notice("warn", warning),
     );

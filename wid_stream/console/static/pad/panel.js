@@ -50,6 +50,12 @@ export function verdictPanel({ verdict, candidates }, me, anyoneEnrolled) {
   ];
 }
 
+/** Whether the daemon has stopped recording before there was enough ink. */
+export const cutShort = ({ state }) => !["recording", "stopped with enough ink"].includes(state);
+
+export const CUT_SHORT =
+  "Recording has stopped, so more writing adds nothing. Once this is saved or discarded, enroll again under the same name.";
+
 export function enrollmentPanel({ writer, state }, characters, me) {
   return [
     h(
@@ -62,21 +68,23 @@ export function enrollmentPanel({ writer, state }, characters, me) {
         `It counts once ${me.role === "pad" ? "an administrator confirms" : "you save"} it.`,
       ),
     ),
-    h(
-      "section",
-      progress(
-        "Quick profile",
-        characters,
-        me.quick_profile,
-        "One paragraph. Good for a shared tablet, or for trying this out.",
-      ),
-      progress(
-        "Full profile",
-        characters,
-        me.full_profile,
-        "Four paragraphs. Needed for an exam, where errors cost more.",
-      ),
-    ),
+    cutShort({ state })
+      ? h("section", h("p.muted", "Only the ink from before that is kept, which may be less than a profile needs."))
+      : h(
+          "section",
+          progress(
+            "Quick profile",
+            characters,
+            me.quick_profile,
+            "One paragraph. Good for a shared tablet, or for trying this out.",
+          ),
+          progress(
+            "Full profile",
+            characters,
+            me.full_profile,
+            "Four paragraphs. Needed for an exam, where errors cost more.",
+          ),
+        ),
   ];
 }
 

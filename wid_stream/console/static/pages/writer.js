@@ -23,9 +23,9 @@ import {
   when,
 } from "../ui.js";
 
-export function reportEnrollment({ name, characters, advice, warnings }) {
+export function reportEnrollment({ name, characters, profile, advice, warnings }) {
   const summary = `Enrolled ${name}, with ${characters} characters in all: ${advice}.`;
-  if (!warnings.length) return toast(summary);
+  if (!warnings.length) return toast(summary, profile === "thin" ? "warn" : "good");
   dialog(
     "Enrolled, with a warning",
     "",
