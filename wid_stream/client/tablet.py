@@ -24,7 +24,8 @@ class Event(Protocol):
 
 def follow_tablet(events: Iterable[Event], pen: Pen, axes: dict[int, int], aspect: float = 1.0) -> None:
     """`axes` holds each axis's value at the start, and `aspect` is a step in y measured in steps of x."""
-    axes, keys = dict(axes), {}
+    axes = dict(axes)
+    keys: dict[int, int] = {}
     down = dropping = False
     for event in events:
         if event.type == EV_SYN and event.code == SYN_DROPPED:

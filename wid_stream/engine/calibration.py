@@ -35,7 +35,7 @@ def features(scores: Floats, writers: Ints, sizes: Floats, characters: int, site
     return products
 
 
-def fit_weights(trials: Floats, offsets: Floats, truths: Ints, ridge: float = 1e-4) -> Floats:
+def fit_weights(trials: Floats, offsets: Floats, truths: Ints, ridge: float = 2e-4) -> Floats:
     """Multinomial logistic regression over the candidates and "nobody enrolled", by Newton's method.
 
     `trials` is (trials, candidates, features), `offsets` holds each candidate's log prior odds, which are

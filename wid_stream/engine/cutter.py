@@ -12,7 +12,7 @@ from wid_stream.ink.frames import FRAMES_PER_SIZE
 from wid_stream.ink.size import vertical_runs, writing_size
 from wid_stream.ink.trace import Trace
 
-SHORTEST, FULLEST = 70, 200  # frames: about 4 and 12 characters
+SHORTEST, FULLEST = 60, 170  # frames: about 4 and 11 characters
 MOST_STROKES = 32
 REMEMBERED_RUNS = 100  # about 40 characters
 

@@ -18,7 +18,7 @@ QUICK_PROFILE, FULL_PROFILE = 160, 600  # characters: about one paragraph, and f
 STRETCH = 80
 MOST_STYLES = 4
 MOST_FITTED_PIECES = 200  # so that one prolific writer does not stand for the site
-NEW_STYLE = 6.0  # a stretch whose likelihood ratio with every style so far is below this begins another
+NEW_STYLE = 5.0  # a stretch whose likelihood ratio with every style so far is below this begins another
 ODD_SAMPLE = -2.0
 
 
@@ -89,7 +89,7 @@ def odd_samples(writer: int, samples: Sequence[Sample]) -> Inquiry[list[int]]:
     texts = {
         index: total(text)
         for index, sample in enumerate(samples)
-        if characters_in(text := [each for each in sample.tallies() if each.kind is Kind.TEXT]) >= COVERED
+        if characters_in(text := [each for each in sample.tallies() if each.kind is Kind.TEXT]) >= STRETCH / 2
     }
     if len(texts) < 2:
         return []

@@ -1,6 +1,6 @@
 """What ink amounts to, once it has been read: statistics that add."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 import msgspec
@@ -53,6 +53,12 @@ def by_kind(tallies: Iterable[Tally]) -> list[Tally]:
     for tally in tallies:
         sums[tally.kind] = sums[tally.kind] + tally if tally.kind in sums else tally
     return list(sums.values())
+
+
+def shares(tallies: Sequence[Tally]) -> list[float]:
+    """Weights for joining the kinds' evidence, so that a heading or a form number cannot outweigh a paragraph."""
+    most = max((tally.characters for tally in tallies), default=0)
+    return [tally.characters / (most or 1) for tally in tallies]
 
 
 def characters_in(tallies: Iterable[Tally]) -> int:

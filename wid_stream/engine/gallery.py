@@ -15,7 +15,8 @@ from wid_stream.engine.toolkit import PluginError, Toolkit, checked, isolating, 
 
 Result = TypeVar("Result")
 
-COVERED = 30  # characters of a kind that a profile needs before ink of that kind can count against it
+COVERED = 80  # characters of a kind that a profile needs before ink of that kind can count against it
+STYLE_COST = 1.0
 RIVALS = 6  # profiles of a pool that are scored in full
 
 
@@ -110,6 +111,14 @@ class Gallery:
         ample = (self.sizes >= COVERED) | (self.kinds == Kind.TEXT)
         return {kind: frozenset(self.owners[ample & (self.kinds == kind)].tolist()) for kind in Kind}
 
+    @cached_property
+    def _priors(self) -> Floats:
+        """Each further style is one more chance of a false match, so it must fit better than the blend does."""
+        priors = np.zeros(len(self.owners))
+        for rows in self.rows_of.values():
+            priors[[row for row in rows if self.kinds[row] == Kind.TEXT][1:]] = -STYLE_COST
+        return priors
+
     def styles_of(self, writer: int) -> list[str]:
         rows = self.rows_of.get(writer, [])
         styles = [f"{Kind(self.kinds[row]).name.lower()} ({self.sizes[row]:.0f})" for row in rows]
@@ -122,16 +131,16 @@ class Gallery:
 
     def answer(self, questions: Sequence[Question]) -> list[Answer]:
         answers = []
-        for question, (owners, table) in zip(questions, self.compare(questions), strict=True):
-            ratios = (table[:, 0] if self.weights is None else table @ self.weights).tolist()
+        for question, (owners, table, priors) in zip(questions, self.compare(questions), strict=True):
+            ratios = (table[:, 0] if self.weights is None else table @ self.weights + priors).tolist()
             enrolled = len(owners) - len(question.hands)
             # In rising order, so that each writer is left with their nearest style.
             writers = {owner: ratio for ratio, owner in sorted(zip(ratios, owners[:enrolled].tolist(), strict=False))}
             answers.append(Answer(writers, ratios[enrolled:]))
         return answers
 
-    def compare(self, questions: Sequence[Question]) -> list[tuple[Ints, Floats]]:
-        """For each question, the owners of the shortlisted rows and hands, and their calibration features."""
+    def compare(self, questions: Sequence[Question]) -> list[tuple[Ints, Floats, Floats]]:
+        """For each question, the shortlisted rows and hands: their owners, calibration features and log priors."""
         probes = self._project([question.tally for question in questions])
         hands = self._project(other) if (other := [hand for each in questions for hand in each.hands]) else []
         leads = self._score(0, probes[0], self.rows[0]) if len(self.owners) else np.empty((len(questions), 0))
@@ -151,9 +160,8 @@ class Gallery:
             owners = np.array(self.owners[listed].tolist() + [question.about or -1] * len(question.hands), dtype=int)
             sizes = np.array(self.sizes[listed].tolist() + [hand.characters for hand in question.hands])
             cohort = min(COHORT, len(listed))
-            tables.append(
-                (owners, features(scores, owners, sizes, question.tally.characters, self.fit.writers, cohort))
-            )
+            table = features(scores, owners, sizes, question.tally.characters, self.fit.writers, cohort)
+            tables.append((owners, table, np.concatenate([self._priors[listed], np.zeros(len(question.hands))])))
         return tables
 
     def pursue(self, inquiries: Iterable[Inquiry[Result]]) -> list[Result]:

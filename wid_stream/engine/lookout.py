@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 from itertools import accumulate
 from math import log
+from typing import NamedTuple
 
 import msgspec
 
-from wid_stream.engine.evidence import Kind, Tally, by_kind, characters_in
+from wid_stream.engine.evidence import Kind, Tally, by_kind, characters_in, shares
 from wid_stream.engine.feed import Numbered
 from wid_stream.engine.gallery import COVERED, Answer, Gallery, Inquiry, Question
 from wid_stream.engine.ranking import log_sum
 
-LONGEST_TAIL = 24  # pieces: about 200 characters
-WARINESS = 0.5  # a piece has to speak for the present hand by this much to clear any doubt
-LEAST_DOUBT = 3.0  # below this, judging the tail whole is not worth the time
-FEWEST_CHARACTERS = 15  # a word or two may be a slip, a signature or a misread sketch
+LONGEST_TAIL, LASTING = 250, 190  # characters
+MOST_HELD = 50  # pieces
+WARINESS = 2.0  # a piece has to speak for the present hand by this much to clear any doubt
+LEAST_DOUBT = 5.0  # below this, judging the tail whole is not worth the time
+FEWEST_CHARACTERS = 15  # of earlier ink, to compare with
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +49,24 @@ class Incumbent:
         # While the hand has no name, a rival may be that very hand.
         return log_sum(own) - log(len(own)) - (log_sum([0, *others]) if self.writer is not None else 0)
 
+    def joint_support(self, ink: list[Tally], answers: list[Answer]) -> float:
+        return sum(
+            share * (self.support(own, answer) or 0)
+            for share, own, answer in zip(shares(ink), ink, answers, strict=True)
+        )
+
 
 class Held(msgspec.Struct, gc=False):
     first: int  # the number of its first stroke
     tally: Tally
     doubt: float | None
     strokes: list[Numbered] = []
+
+
+class Change(NamedTuple):
+    start: int  # in the tail
+    ink: list[Tally]
+    answers: list[Answer]
 
 
 class Lookout(msgspec.Struct):
@@ -69,7 +83,8 @@ class Lookout(msgspec.Struct):
         self.tail.append(piece)
         running = list(accumulate((_wary(held) for held in self.tail), initial=0.0))
         cleared = max(index for index, doubt in enumerate(running) if doubt == min(running))
-        self.settle(max(cleared, len(self.tail) - LONGEST_TAIL))
+        recent = accumulate(held.tally.characters for held in reversed(self.tail))
+        self.settle(max(cleared, len(self.tail) - MOST_HELD, sum(characters > LONGEST_TAIL for characters in recent)))
 
     def settle(self, pieces: int) -> None:
         self.settled = by_kind([*self.settled, *(held.tally for held in self.tail[:pieces])])
@@ -79,16 +94,27 @@ class Lookout(msgspec.Struct):
         running = list(accumulate((held.doubt or 0.0 for held in self.tail[:-1]), initial=0.0))
         return running.index(min(running))
 
-    def suspect(self) -> list[Tally]:
-        """The comparable ink since the likeliest change."""
-        return by_kind(held.tally for held in self.tail[self.likeliest_change() :] if held.doubt is not None)
+    def challenge(
+        self, incumbent: Incumbent, fewest: int, threshold: float, lasting: float | None
+    ) -> Inquiry[Change | None]:
+        """A change, if the ink since the likeliest one speaks against the incumbent by `threshold`.
 
-    def weigh(self, incumbent: Incumbent) -> Inquiry[tuple[float, list[Answer]]]:
-        """The incumbent's support from the suspect ink taken whole, or 0 while there is too little doubt to ask."""
-        if sum(map(_wary, self.tail)) < LEAST_DOUBT or characters_in(suspect := self.suspect()) < FEWEST_CHARACTERS:
-            return 0.0, []
-        answers = yield [incumbent.question(tally) for tally in suspect]
-        return sum(incumbent.support(*pair) or 0.0 for pair in zip(suspect, answers, strict=True)), answers
+        An honest hand strays for a few words and comes back, while a similar one never fits. So with a
+        full tail the bar is only `lasting`. Negative thresholds ask for ink that speaks for the incumbent.
+        """
+        tests = [(self.likeliest_change(), threshold)] if sum(map(_wary, self.tail)) >= LEAST_DOUBT else []
+        if lasting is not None and characters_in(self._since(0)) >= LASTING:
+            tests.append((0, lasting))
+        for start, bar in tests:
+            if characters_in(ink := self._since(start)) >= fewest:
+                answers = yield [incumbent.question(tally) for tally in ink]
+                support = incumbent.joint_support(ink, answers)
+                if support <= -bar if threshold > 0 else support >= -bar:
+                    return Change(start, ink, answers)
+        return None
+
+    def _since(self, start: int) -> list[Tally]:
+        return by_kind(held.tally for held in self.tail[start:] if held.doubt is not None)
 
 
 def _wary(held: Held) -> float:

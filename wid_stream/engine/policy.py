@@ -6,8 +6,8 @@ import msgspec
 
 # Of strangers, about STRANGER_TAIL / odds reach given odds of being one enrolled writer.
 STRANGER_TAIL = 0.015
-# Of honest hours of writing, about ALARM_TAIL / odds ** ALARM_DECAY reach given odds of another hand.
-ALARM_TAIL, ALARM_DECAY = 10.0, 1.0
+# The rate of false alarms is taken to fall as ALARM_TAIL / odds: a model, which a rehearsal checks on site.
+ALARM_TAIL = 0.3
 
 
 class Policy(msgspec.Struct, frozen=True):
@@ -22,4 +22,4 @@ class Policy(msgspec.Struct, frozen=True):
 
     @property
     def alarm_threshold(self) -> float:
-        return log(ALARM_TAIL / self.false_alarms_per_hour) / ALARM_DECAY
+        return log(ALARM_TAIL / self.false_alarms_per_hour)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import exp, log
 from typing import NamedTuple
 
-from wid_stream.engine.evidence import Tally
+from wid_stream.engine.evidence import Tally, shares
 from wid_stream.engine.gallery import Answer, Gallery
 
 UNCOVERED_WEIGHT = 0.25
@@ -36,13 +36,13 @@ def rank(
     gallery asks for more evidence, and a stranger's chance of being named does not grow with it.
     """
     scores = {writer: 0.0 for answer in answers for writer in answer.writers if pool is None or writer in pool}
-    for tally, answer in zip(tallies, answers, strict=True):
+    for tally, answer, share in zip(tallies, answers, shares(tallies), strict=True):
         covering, floor = gallery.covering[tally.kind], min(answer.writers.values(), default=0.0)
         for writer in scores:
             ratio = answer.writers.get(writer, floor)
             # Writing of a kind that a profile lacks is weak evidence for it, and none against.
             weak = writer not in covering and gallery.weights is not None
-            scores[writer] += UNCOVERED_WEIGHT * log_sum([ratio, 0]) if weak else ratio
+            scores[writer] += share * (UNCOVERED_WEIGHT * log_sum([ratio, 0]) if weak else ratio)
     ordered = sorted(scores, key=scores.__getitem__, reverse=True)
     if gallery.weights is None or not ordered:
         return [Candidate(writer, scores[writer], -float("inf")) for writer in ordered]

@@ -1,5 +1,7 @@
 """One pen's session: turn after turn, each with its verdicts."""
 
+from math import exp
+
 import msgspec
 
 from wid_stream.engine.analysis import Reading
@@ -12,11 +14,12 @@ from wid_stream.engine.outcomes import Decision, Outcome, State, Transcript
 from wid_stream.engine.ranking import Candidate, rank
 
 # In log odds.
-HANDOVER = 6.0
-EARLY_MARGIN = 0.5  # short ink is judged many times over, and each look is a chance to err
+HANDOVER, LASTING_HANDOVER = 5.0, 0.0
+EARLY_MARGIN = 1.5  # short ink is judged many times over, and each look is a chance to err
 HYSTERESIS = 2.5
 
-FEWEST_TO_NAME = 8  # characters
+EARLY = 25  # characters, over which that margin fades
+FEWEST_TO_NAME, FEWEST_TO_HAND_OVER = 8, 10  # characters
 REJUDGE_GROWTH = 1.15  # once a turn is decided, this much more ink is worth another look
 SHOWN_CANDIDATES = 5
 
@@ -76,11 +79,10 @@ class Session(msgspec.Struct):
         (answer,) = yield [incumbent.question(reading.tally)]
         support = incumbent.support(reading.tally, answer)
         ink.hold(Held(reading.first, reading.tally, support and -support, reading.strokes))
-        support, _ = yield from ink.weigh(incumbent)
-        if support > -HANDOVER:
+        if not (change := (yield from ink.challenge(incumbent, FEWEST_TO_HAND_OVER, HANDOVER, LASTING_HANDOVER))):
             return False
         # The newcomer's strokes were sized by the last hand, so they are read again.
-        strokes = [stroke for held in ink.tail[ink.likeliest_change() :] for stroke in held.strokes]
+        strokes = [stroke for held in ink.tail[change.start :] for stroke in held.strokes]
         self.feed.start_over(strokes)
         self.turn = Turn(turn.number + 1, strokes[0][0])
         return True
@@ -98,7 +100,7 @@ class Session(msgspec.Struct):
         best = candidates[0] if candidates and characters >= FEWEST_TO_NAME else None
 
         # A final verdict and a first `identified` rest on the evidence alone. Between them, a state resists change.
-        threshold = policy.naming_threshold + EARLY_MARGIN * (not (enough or final))
+        threshold = policy.naming_threshold + (0 if final else EARLY_MARGIN * exp(-characters / EARLY))
         if best and not final and (turn.state in ("identified", "unknown") or not enough):
             if best.writer == turn.writer:
                 threshold -= HYSTERESIS

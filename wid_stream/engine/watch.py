@@ -11,8 +11,8 @@ from wid_stream.engine.lookout import Held, Incumbent, Lookout
 from wid_stream.engine.outcomes import Finding, FindingKind, Outcome
 from wid_stream.engine.ranking import rank
 
-CONFIRMING, RETURNING = 5.0, 5.0  # log-likelihood ratios
-FEWEST_TO_ALERT = 25  # characters
+CONFIRMING, RETURNING, LASTING_RELIEF = 4.0, 4.0, 4.6  # log-likelihood ratios
+FEWEST_TO_ALERT, FEWEST_TO_STAND_ALONE = 46, 80  # characters
 OPENING = 40  # a change within this many characters counts as one from the start
 
 
@@ -37,22 +37,25 @@ class Watch(msgspec.Struct):
             return []
         profiled = self.claimed in gallery.rows_of
         # Ink from today helps only once it is known to be theirs, or a stand-in would vouch for themselves.
-        today = (self.own if self.mismatched else ink.settled) if self.confirmed or not profiled else []
+        today = self.own if self.mismatched else ink.settled
+        if not (self.confirmed if profiled else characters_in(today) >= FEWEST_TO_STAND_ALONE):
+            today = []
         incumbent = Incumbent(gallery, self.claimed, today, context.pool)
         (answer,) = yield [incumbent.question(tally)]
         sign = 1 if self.mismatched else -1
         support = incumbent.support(tally, answer)
         ink.hold(Held(reading.first, tally, support and sign * support))
-        support, answers = yield from ink.weigh(incumbent)
+        bar = context.policy.alarm_threshold
+        bars = (-RETURNING, None) if self.mismatched else (bar, bar - LASTING_RELIEF)
+        change = yield from ink.challenge(incumbent, FEWEST_TO_ALERT, *bars)
 
-        if self.mismatched and support >= RETURNING:
-            return [self._turn("right_hand_returned", None)]
-        suspect = ink.suspect() if answers and not self.mismatched else []
-        if support <= -context.policy.alarm_threshold and characters_in(suspect) >= FEWEST_TO_ALERT:
-            before = characters_in(ink.tallies) - characters_in(suspect)
-            midway = self.findings or self.confirmed or (not profiled and before >= OPENING)
+        if change:
+            if self.mismatched:
+                return [self._turn("right_hand_returned", change.start, None)]
+            before = characters_in(ink.tallies) - characters_in(change.ink)
+            midway = self.findings or self.confirmed or before >= OPENING
             kind: FindingKind = "other_hand_midway" if midway else "other_hand_from_start"
-            return [self._turn(kind, self._likely(suspect, answers, context))]
+            return [self._turn(kind, change.start, self._likely(change.ink, change.answers, context))]
         if ink.settled and (self.likely is None if self.mismatched else profiled and not self.confirmed):
             yield from self._recognize_settled(context)
         return []
@@ -70,7 +73,7 @@ class Watch(msgspec.Struct):
             self.likely = self._likely(settled, answers, context)
         elif characters_in(settled) >= OPENING:
             claim = Incumbent(context.gallery, self.claimed, [], context.pool)
-            self.confirmed = sum(claim.support(*pair) or 0 for pair in zip(settled, answers, strict=True)) >= CONFIRMING
+            self.confirmed = claim.joint_support(settled, answers) >= CONFIRMING
 
     def _likely(self, tallies: list[Tally], answers: list[Answer], context: Context) -> int | None:
         for best in rank(context.gallery, tallies, answers, context.pool)[:1]:
@@ -78,10 +81,10 @@ class Watch(msgspec.Struct):
                 return best.writer
         return None
 
-    def _turn(self, kind: FindingKind, likely: int | None) -> Finding:
-        """Begin or end an episode at the likeliest change."""
+    def _turn(self, kind: FindingKind, start: int, likely: int | None) -> Finding:
+        """Begin or end an episode at this piece of the tail."""
         ink = self.ink
-        ink.settle(ink.likeliest_change())
+        ink.settle(start)
         finding = Finding(self.findings, kind, self.claimed, likely, ink.tail[0].first, self.feed.reached)
         since = [held.tally for held in ink.tail]
         if self.mismatched:

@@ -74,7 +74,7 @@ def _store_one(galleries: Galleries, edit: Edit, name: str, samples: list[tuple[
         done.added[row["id"]] = file.name
     if done.added:
         writers.mark_changed(edit, done.key)
-        edit.record("enroll", done.key, f"{len(done.added)} samples")
+        edit.record("enroll", done.key, f"samples: {len(done.added)}")
     return done
 
 

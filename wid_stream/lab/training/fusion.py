@@ -15,7 +15,7 @@ from wid_stream.lab.training import augment
 from wid_stream.lab.training.hands import Hand
 from wid_stream.lab.trials import MockSite, Writer, gallery_of
 
-SITE_SIZES = (1, 1, 1, 2, 3, 3, 6, 6, 12, 12, 25, 40) * 6
+SITE_SIZES = (1,) * 80 + (2, 3, 3) * 20 + (6, 12) * 12 + (25, 40) * 7  # a small site gives few trials
 PASSAGE, MOST_ENROLLED = 220, 700  # characters
 SAME_PERSON = 0.6  # two ids whose styles agree this well are taken for one person who wrote twice
 
