@@ -54,6 +54,7 @@ def test_a_session_from_start_to_end(desk):
 def test_any_order_of_repeats_gaps_and_restarts_gives_the_same_verdicts(desk, data):
     page, calm, rough = page_by(ZOE, 60) + page_by(BEN, 60), next(fresh_pens), next(fresh_pens)
     desk.send(calm, page, end=True)
+    expected = list(map(gist, desk.of(calm)))
     starts = sorted({0, *data.draw(st.lists(st.integers(1, len(page) - 1), max_size=8))})
     parts = [message(page[a:b], a, end=b == len(page)) for a, b in itertools.pairwise([*starts, len(page)])]
     overlaps = [message(page[a : a + 30], a) for a in data.draw(st.lists(st.integers(0, len(page) - 1), max_size=3))]
@@ -68,7 +69,7 @@ def test_any_order_of_repeats_gaps_and_restarts_gives_the_same_verdicts(desk, da
     by_id = {}
     for verdict in desk.of(rough):
         assert by_id.setdefault(verdict["id"], verdict) == verdict
-    assert list(map(gist, by_id.values())) == list(map(gist, desk.of(calm)))
+    assert list(map(gist, by_id.values())) == expected
     assert (desk.acknowledged(rough), desk.errors(rough)) == (len(page), [])
 
 

@@ -45,7 +45,7 @@ def test_seat_states(exam, site, command):
     assert [seat.strokes for seat in sitting_report(site.store, "exam").seats] == [len(page_by(ZOE)), 8, 0, 0]
     assert exam.acknowledged("p2") == len(page_by(STRANGER))
     assert not exam.core.journal.stored_ink(exam.core.intake.sessions["p2", "s"].stream.key, 0, 999)
-    assert not (exam.alerts or exam.of("p0") or exam.of("p2"))
+    assert exam.alerts + exam.of("p0") + exam.of("p2") == []
     command("sitting", "close", "exam")
     assert states(site)["=Nobody"] == "silent"
 
@@ -144,7 +144,8 @@ def test_evidence_expires_unless_held_and_a_hold_guards_against_erasure(exam, si
     assert [bool(exam.core.journal.evidence(watch, 0)) for watch in watches] == [False, True]
     command("sitting", "hold", "exam", "--release")
     erasure.expire_evidence(site.store, time.time() + 31 * erasure.DAY)
-    assert not (exam.core.journal.evidence(watches[1], 0) or command("sitting", "list", "--json").records)
+    assert not exam.core.journal.evidence(watches[1], 0)
+    assert not command("sitting", "list", "--json").records
     assert "Nobody" not in command("writers", "list").out
 
 

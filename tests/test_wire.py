@@ -59,7 +59,7 @@ def test_a_message_that_is_cut_off_is_refused(stroke, data):
         (message([], seq=-1), False, "seq"),
         (message([], session="a\nb"), False, "session"),
         (message([], at=float("nan")), False, "at"),
-        (message([])[:-1] + b"\xdd\xff\xff\xff\xff", False, "truncated"),
+        (message([])[:-1] + b"\xdd\xff\xff\xff\xff", False, "length <= 10000"),
         (b'{"other": ' + b"[" * 200_000, True, "JSON"),
         (b" " * 3_000_000, True, "split it"),
     ],

@@ -7,7 +7,6 @@ from contextlib import closing
 
 import msgspec
 import pytest
-import sqlalchemy as sql
 from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Desk, enroll_pages, page_by, save, site_at
 
 from wid_stream.errors import UserError
@@ -162,7 +161,8 @@ def test_the_data_folder_is_private(tmp_path):
 
 
 def test_a_store_from_a_newer_release_is_refused(site):
+    assert site.store.revision()
     with closing(sqlite3.connect(site.settings.data / "registry.db")) as database, database:
         database.execute("UPDATE registry_version SET version_num = '9999'")
     with pytest.raises(UserError, match="newer release"):
-        site_at(site.settings.data).store.registry.rows(sql.select(schema.site))
+        site_at(site.settings.data).store.revision()

@@ -14,6 +14,8 @@ from wid_stream.ink.trace import Trace
 
 SHORTEST, FULLEST = 60, 170  # frames: about 4 and 11 characters
 MOST_STROKES = 32
+FEWEST_TO_SIZE = 6  # runs or strokes: one flat stroke would make any writing seem huge
+SMALLEST_SIZE = 1e-15  # so that no division by it overflows
 REMEMBERED_RUNS = 100  # about 40 characters
 
 
@@ -35,8 +37,8 @@ class Cutter(msgspec.Struct):
             return None
         trace = Trace.of(self.strokes)
         runs = np.concatenate([self.runs, vertical_runs(trace)])
-        self.size = writing_size(runs) if len(runs) else max(self.lengths) or 1.0
-        if not (finishing or self._full()):
+        self.size = max(writing_size(runs) if len(runs) else max(self.lengths) or 1.0, SMALLEST_SIZE)
+        if not (finishing or (self._full() and max(len(runs), len(trace)) >= FEWEST_TO_SIZE)):
             return None
         trace = trace.moved((trace.points - trace.points[0]) / self.size)
         return trace.part(0, self._widest_gap(trace)) if self._full() else trace

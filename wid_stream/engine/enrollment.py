@@ -19,7 +19,7 @@ STRETCH = 80
 MOST_STYLES = 4
 MOST_FITTED_PIECES = 200  # so that one prolific writer does not stand for the site
 NEW_STYLE = 5.0  # a stretch whose likelihood ratio with every style so far is below this begins another
-ODD_SAMPLE = -2.0
+ODD_SAMPLE = 0.0
 
 
 class Sample(msgspec.Struct, frozen=True):

@@ -13,6 +13,7 @@ from wid_stream.roles import Look
 Numbered = tuple[int, Drawn]
 
 LONGEST_STROKE = 500.0  # writing sizes: over a hundred joined letters
+MOST_AMID_DRAWING = 3  # strokes passed over within one piece, which an underline or two do not reach
 PRESUMPTION, CONVICTION = 4.0, 20.0  # how far the present orientation leads at first, and at most
 RELATIVE = np.array([[combined(a, b) for a in range(len(ORIENTATIONS))] for b in range(len(ORIENTATIONS))])
 
@@ -61,6 +62,11 @@ class Feed(msgspec.Struct):
                 self.leanings = np.maximum(leanings - leanings.max(), -CONVICTION)
         if not look.writing.all():
             self.keep(look.writing)
+            return False
+        # Taken alone, an arrowhead is a V and a ring an O. What gives them away is the drawing between them.
+        between = self.pending[len(look.writing) - 1][0] + 1 - self.pending[0][0] - len(look.writing)
+        if between >= MOST_AMID_DRAWING:
+            self.keep(~look.writing)
             return False
         return True
 

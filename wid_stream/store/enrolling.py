@@ -88,7 +88,8 @@ def _check(galleries: Galleries, policy: Policy, done: list[Enrollment]) -> None
         if gallery.weights is None:
             continue
         pairs = [(each.key, list(samples.values())) for each, samples in zip(batch, own, strict=True)]
-        odd = gallery.pursue(odd_samples(*pair) for pair in pairs)
+        # The site's fit has just learned to play down whatever varies within these very writers.
+        odd = galleries.blank(gallery.weights).pursue(odd_samples(*pair) for pair in pairs)
         twins = gallery.pursue(lookalike(gallery, policy, *pair) for pair in pairs)
         for each, samples, indices, twin in zip(batch, own, odd, twins, strict=True):
             each.warnings += [

@@ -107,6 +107,10 @@ class Galleries:
             edit.connection.execute(profiles.delete().where(profiles.c.toolkit == self.toolkit.name))  # finds styles
             edit.record("calibrate", detail=self.toolkit.name)
 
+    def blank(self, weights: Floats | None) -> Gallery:
+        """With nobody in it and nothing learned from the site, for comparing one writer's ink with itself."""
+        return self._blank.edition(0, weights)
+
     @cached_property
     def _blank(self) -> Gallery:
         return Gallery.empty(self.toolkit, SiteFit.of(self.toolkit, []), None)
@@ -143,7 +147,7 @@ class Galleries:
     def _build_profiles(self, changed: dict[int, int]) -> None:
         found = self.samples_of(changed)
         with self.store.registry.reading() as connection:
-            blank = self._blank.edition(0, self._weights(connection))
+            blank = self.blank(self._weights(connection))
         built = blank.pursue(
             find_styles(key, list(own.values()), blank.weights is not None) for key, own in found.items()
         )
