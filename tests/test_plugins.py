@@ -78,7 +78,7 @@ def test_a_devices_letters_are_joined_by_their_ids():
 
 
 @pytest.mark.system
-def test_the_tutorials_plugin_installs_ranks_and_names_once_calibrated(site, tmp_path):
+def test_the_tutorials_plugin_installs_ranks_and_can_be_calibrated(site, tmp_path):
     source = ROOT / "examples" / "wid-slant"
     assert (source / "wid_slant.py").read_text() in (ROOT / "docs" / "plugins.md").read_text()
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--target", tmp_path / "lib", source], check=True)
@@ -104,4 +104,5 @@ def test_the_tutorials_plugin_installs_ranks_and_names_once_calibrated(site, tmp
     for seed in range(10, 22):
         enroll_pages(site, f"w{seed}", [SimulatedWriter(seed).page(450)])
     run("-m", "wid_stream", "calibrate", "--matcher", "slant")
-    assert msgspec.json.decode(run(*identify))["writer"] == BEN
+    after = msgspec.json.decode(run(*identify))["candidates"][0]
+    assert (after["writer"], after["probability"] > 0.3, before["candidates"][0]["probability"]) == (BEN, True, 0)

@@ -38,7 +38,7 @@ def test_seat_states(exam, site, command):
     assert set(states(site).values()) == {"waiting"}
     command("sitting", "exempt", "exam", SEVEN)
     exam.follow()
-    exam.send("p0", page_by(ZOE))
+    exam.send("p0", page_by(ZOE), end=True)
     exam.send("p1", page_by(STRANGER)[:8])
     exam.send("p2", page_by(STRANGER))
     assert states(site) == {ZOE: "confirmed", BEN: "short of ink", SEVEN: "exempt", "=Nobody": "waiting"}

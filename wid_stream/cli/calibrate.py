@@ -40,4 +40,4 @@ def calibrate(
     if weights is None:
         site.galleries().save_calibration(forecast.fitted_weights(site.toolkit(), everyone))
         site.galleries().rebuild()
-        note(f"{site.toolkit().name} is now calibrated on this site's writers, and can name them.")
+        note(f"{site.toolkit().name} is now calibrated on this site's writers.")

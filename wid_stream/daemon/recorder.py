@@ -50,7 +50,10 @@ class Recorder:
         stream, steps = result.stream, result.steps
         inked = [step for step in steps if step.drawn]
         decisions = [outcome for outcome in result.outcomes if isinstance(outcome, Decision)]
+        watched = pen in self.intake.directory.tenancies
         for decision in decisions:
+            if watched and not decision.characters:  # its ink went to a watch
+                continue
             cause = next((step for step in reversed(inked) if step.number < decision.stop), stream.latest)
             body = reports.verdict(decision, pen, stream.name, now.wall) | reports.timing(cause.written, cause.received)
             self.journal.post(self.topics.pen(pen, "writer"), body)

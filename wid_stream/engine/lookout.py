@@ -16,7 +16,7 @@ LONGEST_TAIL, LASTING = 250, 190  # characters
 MOST_HELD = 50  # pieces
 WARINESS = 2.0  # a piece has to speak for the present hand by this much to clear any doubt
 LEAST_DOUBT = 5.0  # below this, judging the tail whole is not worth the time
-FEWEST_CHARACTERS = 15  # of earlier ink, to compare with
+FEWEST_CHARACTERS = 60  # of earlier ink to compare with: a few words do not show how a hand varies
 
 
 @dataclass(frozen=True, slots=True)

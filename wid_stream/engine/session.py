@@ -14,13 +14,13 @@ from wid_stream.engine.outcomes import Decision, Outcome, State, Transcript
 from wid_stream.engine.ranking import Candidate, rank
 
 # In log odds.
-HANDOVER, LASTING_HANDOVER = 5.0, 0.0
+HANDOVER, LASTING_HANDOVER = 4.5, 0.0
 EARLY_MARGIN = 1.5  # short ink is judged many times over, and each look is a chance to err
 HYSTERESIS = 2.5
 
 EARLY = 25  # characters, over which that margin fades
 FEWEST_TO_NAME, FEWEST_TO_HAND_OVER = 8, 10  # characters
-REJUDGE_GROWTH = 1.15  # once a turn is decided, this much more ink is worth another look
+REJUDGE_GROWTH = 1.3  # once a turn is decided, this much more ink is worth another look
 SHOWN_CANDIDATES = 5
 
 
@@ -31,6 +31,7 @@ class Turn(msgspec.Struct):
     state: State | None = None
     writer: int | None = None
     retracted: bool = False
+    backdated: bool = False  # it began with a hand-over, so its first words are judged only once
     judged: int = 0  # characters at the last look
     candidates: list[Candidate] = []
 
@@ -54,7 +55,9 @@ class Session(msgspec.Struct):
         if context.one_writer or self._catching_up():
             return outcomes
         characters = characters_in(tallies := turn.ink.tallies)
-        if turn.state in ("identified", "unknown") and characters < REJUDGE_GROWTH * turn.judged:
+        decided = turn.writer is not None or turn.state == "unknown"
+        just_enough = turn.judged < context.policy.sufficiency <= characters
+        if decided and not just_enough and characters < REJUDGE_GROWTH * turn.judged:
             return outcomes
         before = turn.state, turn.writer
         self._judge(tallies, (yield self._questions(tallies, context)), context, final=False)
@@ -84,7 +87,7 @@ class Session(msgspec.Struct):
         # The newcomer's strokes were sized by the last hand, so they are read again.
         strokes = [stroke for held in ink.tail[change.start :] for stroke in held.strokes]
         self.feed.start_over(strokes)
-        self.turn = Turn(turn.number + 1, strokes[0][0])
+        self.turn = Turn(turn.number + 1, strokes[0][0], backdated=True)
         return True
 
     def _catching_up(self) -> bool:
@@ -100,7 +103,9 @@ class Session(msgspec.Struct):
         best = candidates[0] if candidates and characters >= FEWEST_TO_NAME else None
 
         # A final verdict and a first `identified` rest on the evidence alone. Between them, a state resists change.
-        threshold = policy.naming_threshold + (0 if final else EARLY_MARGIN * exp(-characters / EARLY))
+        threshold = policy.naming_threshold + (
+            0 if final or turn.backdated else EARLY_MARGIN * exp(-characters / EARLY)
+        )
         if best and not final and (turn.state in ("identified", "unknown") or not enough):
             if best.writer == turn.writer:
                 threshold -= HYSTERESIS

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 
 import sqlalchemy as sql
 
@@ -90,7 +91,8 @@ def expire(store: Store, now: float, keep_idle_ink: float) -> None:
         connection.execute(snapshots.delete().where(snapshots.c.stream_id.in_(forgotten)))
         connection.execute(sessions.delete().where(sessions.c.id.in_(forgotten)))
     expire_evidence(store, now)
-    store.journal.purge_log(patience=0)
+    with suppress(UserError):  # a reader is in the way, and the next call will do it
+        store.journal.purge_log(patience=0)
 
 
 def expire_evidence(store: Store, now: float) -> None:
