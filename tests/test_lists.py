@@ -31,6 +31,7 @@ SAVED = {
     "byte order mark": CLEAN.encode("utf-8-sig"),
     "old Mac lines": CLEAN.replace("\n", "\r").encode(),
     "letter case": CLEAN.replace(ZOE, ZOE.upper()).replace("candidate", "CANDIDATE").encode(),
+    "curled apostrophe": CLEAN.replace("'", "\u2019").encode("cp1252"),
     "decomposed accent": CLEAN.replace("ë", "e\u0308").encode(),
     "title, spaces, empty rows": f"sep=,\nHall 1, June; morning\n\n{CLEAN.replace(',', ' , ')},,\n\n".encode(),
     "column order": f'Seat,Name,Pen ID,Candidate\nA1,x,01,"{ZOE}"\nA2,y,p2,="007"\nA3,,p3,\n'.encode(),

@@ -1,5 +1,6 @@
 """The `wid-stream` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 
@@ -63,6 +64,8 @@ for name, family in (
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and idle threads spin
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not crash a terminal that cannot show it
     os.umask(0o077)  # whatever is written holds handwriting or names
     try:
         app()

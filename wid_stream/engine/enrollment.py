@@ -66,13 +66,13 @@ def fitting_rows(toolkit: Toolkit, samples: Sequence[Sample]) -> list[Floats]:
     return [lead[:MOST_FITTED_PIECES], *(stretches[:, columns] for columns in toolkit.columns[1:])]
 
 
-def find_styles(writer: int, samples: Sequence[Sample], calibrated: bool) -> Inquiry[Profile]:
+def find_styles(writer: int, samples: Sequence[Sample], several: bool) -> Inquiry[Profile]:
     """Group the writer's ink into styles, such as print and cursive. Ask a gallery that has nobody in it."""
     stretches = [tally for sample in samples for tally in sample.tallies()]
     styles = [style for style in by_kind(stretches) if style.kind is not Kind.TEXT]
     text = [stretch for stretch in stretches if stretch.kind is Kind.TEXT]
     found = text[:1]
-    for stretch in text[1:] if calibrated else ():
+    for stretch in text[1:] if several else ():
         (answer,) = yield [Question(stretch, hands=found)]
         nearest = int(np.argmax(answer.hands))
         if answer.hands[nearest] < NEW_STYLE and len(found) < MOST_STYLES and stretch.characters >= STRETCH / 2:

@@ -19,7 +19,7 @@ class Roster:
             self.alike[_loosely(name)].append(name)
 
     def match(self, name: str) -> str | None:
-        """Letter case and spacing may differ, unless that leaves more than one writer."""
+        """Letter case, spacing and curled apostrophes may differ, unless that leaves more than one writer."""
         name = clean_name(name)
         alike = self.alike.get(_loosely(name), [])
         if name in alike:
@@ -34,4 +34,4 @@ class Roster:
 
 
 def _loosely(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(name.casefold().replace("\u2019", "'").split())
