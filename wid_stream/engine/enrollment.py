@@ -66,8 +66,10 @@ def fitting_rows(toolkit: Toolkit, samples: Sequence[Sample]) -> list[Floats]:
     return [lead[:MOST_FITTED_PIECES], *(stretches[:, columns] for columns in toolkit.columns[1:])]
 
 
-def find_styles(writer: int, samples: Sequence[Sample], several: bool) -> Inquiry[Profile]:
-    """Group the writer's ink into styles, such as print and cursive. Ask a gallery that has nobody in it."""
+def find_styles(blank: Gallery, writer: int, samples: Sequence[Sample]) -> Inquiry[Profile]:
+    """Group the writer's ink into styles, such as print and cursive. `blank` has nobody in it."""
+    # A matcher on its own is too unsure of one stretch to tell a second style from chance.
+    several = blank.weights is not None and len(blank.toolkit.matchers) > 1
     stretches = [tally for sample in samples for tally in sample.tallies()]
     styles = [style for style in by_kind(stretches) if style.kind is not Kind.TEXT]
     text = [stretch for stretch in stretches if stretch.kind is Kind.TEXT]

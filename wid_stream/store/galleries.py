@@ -148,9 +148,7 @@ class Galleries:
         found = self.samples_of(changed)
         with self.store.registry.reading() as connection:
             blank = self.blank(self._weights(connection))
-        # A matcher on its own is too unsure of 80 characters to tell a second style from chance.
-        several = blank.weights is not None and len(self.toolkit.matchers) > 1
-        built = blank.pursue(find_styles(key, list(own.values()), several) for key, own in found.items())
+        built = blank.pursue(find_styles(blank, key, list(own.values())) for key, own in found.items())
         with self.store.editing() as edit:
             alive = set(edit.connection.scalars(sql.select(writers.c.id).where(writers.c.id.in_(changed))))
             rows = [

@@ -37,7 +37,7 @@ class Run:
             self.samples[key] = [Sample.of(toolkit, tallies_of(toolkit, text)) for text in writer.enrolled]
             self.probes[key] = [[by_kind(tallies_of(toolkit, text)) for text in each] for each in writer.probed]
         blank = Gallery.empty(toolkit, site_fit(toolkit, []), weights)
-        self.profiles = blank.pursue(find_styles(key, own, weights is not None) for key, own in self.samples.items())
+        self.profiles = blank.pursue(find_styles(blank, key, own) for key, own in self.samples.items())
 
     def closed(self) -> list[Trial]:
         """With everyone enrolled."""
