@@ -160,6 +160,13 @@ def test_the_data_folder_is_private(tmp_path):
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (folder, *folder.iterdir())} == {0}
 
 
+def test_a_folder_that_holds_other_things_keeps_its_permissions(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    tmp_path.chmod(0o755)
+    assert site_at(tmp_path).store.revision() == 0
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (tmp_path, tmp_path / "registry.db")] == [0o755, 0o600]
+
+
 def test_a_store_from_a_newer_release_is_refused(site):
     assert site.store.revision()
     with closing(sqlite3.connect(site.settings.data / "registry.db")) as database, database:

@@ -18,6 +18,8 @@ from wid_stream.errors import UserError
 from wid_stream.store import schema
 from wid_stream.store.database import Database, new_key
 
+OWN_FILES = ("settings.toml", "registry.db", "journal.db", "open.lock", "rebuild.lock", "daemon.", "hang.", "reading.")
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -40,7 +42,8 @@ class Store:
         self.folder, self.actor = folder, actor or _user()
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not (folder / "registry.db").exists():
+            # A folder that others use too, such as /tmp, is not ours to close. The files are private anyway.
+            if folder.stat().st_mode & 0o077 and all(path.name.startswith(OWN_FILES) for path in folder.iterdir()):
                 folder.chmod(0o700)
             with FileLock(folder / "open.lock", mode=0o600):
                 self.registry = Database(folder / "registry.db", "registry")
