@@ -7,7 +7,7 @@ import msgspec
 # Of strangers, about STRANGER_TAIL / odds reach given odds of being one enrolled writer.
 STRANGER_TAIL = 0.015
 # The rate of false alarms is taken to fall as ALARM_TAIL / odds: a model, which a rehearsal checks on site.
-ALARM_TAIL = 0.3
+ALARM_TAIL = 0.61
 
 
 class Policy(msgspec.Struct, frozen=True):

@@ -11,7 +11,7 @@ from wid_stream.engine.lookout import Held, Incumbent, Lookout
 from wid_stream.engine.outcomes import Finding, FindingKind, Outcome
 from wid_stream.engine.ranking import rank
 
-CONFIRMING, RETURNING, LASTING_RELIEF = 4.0, 4.0, 4.6  # log-likelihood ratios
+CONFIRMING, RETURNING, LASTING_RELIEF = 4.0, 4.0, 5.3  # log-likelihood ratios
 FEWEST_TO_ALERT, FEWEST_TO_STAND_ALONE = 46, 80  # characters
 OPENING = 40  # a change within this many characters counts as one from the start
 
