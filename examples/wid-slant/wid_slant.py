@@ -22,7 +22,8 @@ class Slant:
         return np.sqrt(sums / (sums.sum(axis=1, keepdims=True) + 1e-9))
 
     def score(self, fit, probes, profiles):
-        return probes @ profiles.T
+        """Calibration needs scores that spread out, and these cosines all lie close to 1."""
+        return -np.log(1.001 - probes @ profiles.T)
 
 
 @hookimpl
