@@ -183,6 +183,12 @@ def test_the_watch_raises_one_alert_an_episode(context, keys, hands, expected):
     assert [(each.kind, each.likely) for each in findings] == [(kind, keys.get(name)) for kind, name in expected]
 
 
+def test_the_most_tolerant_setting_still_alerts_on_the_wrong_hand_only(gallery, keys):
+    lax = Context(gallery, Policy(false_alarms_per_hour=1))
+    timelines = follow(lax, [drawn(page_by(ZOE)), drawn(page_by(STRANGER))], keys[ZOE])
+    assert [sum(isinstance(each, Finding) for each in own) for own in timelines] == [0, 1]
+
+
 def test_a_session_does_not_grow(context):
     session, sizes, number = Session(), [], 0
     for page in range(10):

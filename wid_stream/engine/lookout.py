@@ -95,12 +95,12 @@ class Lookout(msgspec.Struct):
         return running.index(min(running))
 
     def challenge(
-        self, incumbent: Incumbent, fewest: int, threshold: float, lasting: float | None
+        self, incumbent: Incumbent, fewest: int, threshold: float, lasting: float | None, sign: int = -1
     ) -> Inquiry[Change | None]:
         """A change, if the ink since the likeliest one speaks against the incumbent by `threshold`.
 
         An honest hand strays for a few words and comes back, while a similar one never fits. So with a
-        full tail the bar is only `lasting`. Negative thresholds ask for ink that speaks for the incumbent.
+        full tail the bar is only `lasting`. A `sign` of 1 asks for ink that speaks for the incumbent.
         """
         tests = [(self.likeliest_change(), threshold)] if sum(map(_wary, self.tail)) >= LEAST_DOUBT else []
         if lasting is not None and characters_in(self._since(0)) >= LASTING:
@@ -109,7 +109,7 @@ class Lookout(msgspec.Struct):
             if characters_in(ink := self._since(start)) >= fewest:
                 answers = yield [incumbent.question(tally) for tally in ink]
                 support = incumbent.joint_support(ink, answers)
-                if support <= -bar if threshold > 0 else support >= -bar:
+                if sign * support >= bar:
                     return Change(start, ink, answers)
         return None
 

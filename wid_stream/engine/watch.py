@@ -46,8 +46,8 @@ class Watch(msgspec.Struct):
         support = incumbent.support(tally, answer)
         ink.hold(Held(reading.first, tally, support and sign * support))
         bar = context.policy.alarm_threshold
-        bars = (-RETURNING, None) if self.mismatched else (bar, bar - LASTING_RELIEF)
-        change = yield from ink.challenge(incumbent, FEWEST_TO_ALERT, *bars)
+        threshold, lasting = (RETURNING, None) if self.mismatched else (bar, bar - LASTING_RELIEF)
+        change = yield from ink.challenge(incumbent, FEWEST_TO_ALERT, threshold, lasting, sign)
 
         if change:
             if self.mismatched:
