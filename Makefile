@@ -3,7 +3,7 @@ LIGHT = .venv
 FULL = .venv-all
 # The reMarkable and UIM libraries pin releases that the training tools cannot live with.
 EXTRAS = .venv-extras
-SYSTEM_PROGRAMS = mosquitto mosquitto_pub chromium systemd-analyze node npm
+SYSTEM_PROGRAMS = mosquitto mosquitto_pub nats-server pg_ctlcluster chromium systemd-analyze node npm
 
 .PHONY: demo test test-all lint system clean
 
@@ -27,7 +27,7 @@ system:
 	@missing=; for program in $(SYSTEM_PROGRAMS); do \
 		PATH="$$PATH:/usr/sbin" command -v $$program >/dev/null || missing="$$missing $$program"; done; \
 	if [ -n "$$missing" ]; then \
-		packages=$$(echo $$missing | sed 's/mosquitto_pub/mosquitto-clients/; s/systemd-analyze/systemd/; s/node/nodejs/'); \
+		packages=$$(echo $$missing | sed 's/mosquitto_pub/mosquitto-clients/; s/pg_ctlcluster/postgresql/; s/systemd-analyze/systemd/; s/node/nodejs/'); \
 		sudo=$$([ $$(id -u) = 0 ] || echo sudo); \
 		$$sudo apt-get update -qq && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$packages; \
 	fi

@@ -1,31 +1,53 @@
-"""Settings, from flags, then the environment, then a TOML file. docs/settings.md describes each."""
+"""Settings, from flags, then the environment, then a TOML file. docs/running.md describes each."""
 
+import os
 import tomllib
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
+from urllib.parse import parse_qs, urlsplit
 
 from platformdirs import user_data_path
-from pydantic import AnyUrl, Field, UrlConstraints, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic import AnyUrl, BeforeValidator, Field, UrlConstraints, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from wid_stream.errors import UserError
 
 Port = Annotated[int, Field(ge=0, le=65535)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-BrokerUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["mqtt"], host_required=True, default_port=1883)]
+BrokerUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["mqtt", "mqtts"], host_required=True)]
+Listed = BeforeValidator(lambda given: given.replace(",", " ").split() if isinstance(given, str) else given)
+
+CREDENTIALS = {
+    "broker_password_file": "broker-password",
+    "broker_key": "broker-key",
+    "database_password_file": "database-password",
+    "tls_key": "tls-key",
+}
+PATHS = {"data", "models", "tls_certificate", "broker_ca", "broker_certificate", *CREDENTIALS}
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="WID_STREAM_", extra="forbid", frozen=True)
 
     data: Path = user_data_path("wid-stream")
+    database: Annotated[str, Field(pattern=r"^postgres(ql)?://")] | None = None
+    database_password_file: Path | None = None
+    partitions: Annotated[int, Field(ge=1, le=1024)] | None = None
     models: Path | None = None
     recognizer: str = "neural"
     matcher: str | None = None
 
-    broker: BrokerUrl | None = None
+    broker: Annotated[tuple[BrokerUrl, ...], NoDecode, Listed] = ()  # the nodes of one cluster
+    broker_user: str | None = None
+    broker_password_file: Path | None = None
+    broker_ca: Path | None = None
+    broker_certificate: Path | None = None
+    broker_key: Path | None = None
+    embedded_host: str = "127.0.0.1"
     embedded_port: Annotated[int, Field(ge=1, le=65535)] = 1883
     prefix: Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")] = "wid"
+
     http_port: Port = 8470
     http_host: str = "127.0.0.1"
     console_url: Annotated[str, Field(pattern=r"^https://[a-z0-9.:\[\]-]+/?$")] | None = None
@@ -33,6 +55,7 @@ class Settings(BaseSettings):
     tls_key: Path | None = None
     behind_proxy: bool = False
     largest_upload_mb: Annotated[int, Field(ge=1, le=64)] = 16
+    log_format: Literal["text", "json"] = "text"
 
     sufficiency: Annotated[int, Field(ge=1)] = 160
     stranger_rate: Annotated[float, Field(gt=0, lt=0.5)] = 0.005
@@ -40,6 +63,7 @@ class Settings(BaseSettings):
 
     routing: bool = False
     publish_text: bool = False
+    tell_pens: bool = False
 
     idle_seconds: Seconds = 300
     gap_seconds: Seconds = 60
@@ -49,9 +73,11 @@ class Settings(BaseSettings):
 
     @property
     def broker_address(self) -> tuple[str, int]:
-        if self.broker is None:
-            return "127.0.0.1", self.embedded_port
-        return str(self.broker.host).strip("[]"), self.broker.port or 1883
+        return (
+            (str(self.broker[0].host), self.broker[0].port or 1883)
+            if self.broker
+            else ("127.0.0.1", self.embedded_port)
+        )
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
@@ -61,9 +87,9 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     try:
         saved = tomllib.loads(path.read_text(encoding="utf-8-sig")) if config or path.exists() else {}
         saved = {name.lower().replace("-", "_"): value for name, value in saved.items()}
-        for name in saved.keys() & {"data", "models", "tls_certificate", "tls_key"}:
+        for name in saved.keys() & PATHS:
             saved[name] = path.parent / Path(str(saved[name])).expanduser()
-        settings = Settings(**saved | given)
+        settings = Settings(**saved | _systemd_credentials() | given)
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
         raise UserError(f"{path} must be a TOML file in UTF-8: {error}") from None
     except ValidationError as error:
@@ -72,8 +98,45 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
             for fault in error.errors()
         )
         raise UserError(f"a setting is wrong: {'; '.join(faults)}") from None
+    _check(settings)
+    return settings
+
+
+def read_secret(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig").strip("\r\n")
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"cannot read the secret in {file}: {getattr(error, 'strerror', 'it is not UTF-8')}") from None
+
+
+def as_ip(host: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(host.strip("[]"))
+    except ValueError:
+        return None
+
+
+def is_loopback(host: str) -> bool:
+    return host == "localhost" or bool((ip := as_ip(host)) and ip.is_loopback)
+
+
+def _systemd_credentials() -> dict[str, Path]:
+    folder = os.environ.get("CREDENTIALS_DIRECTORY")
+    files = {setting: Path(folder, name) for setting, name in CREDENTIALS.items()} if folder else {}
+    return {setting: file for setting, file in files.items() if file.exists()}
+
+
+def _check(settings: Settings) -> None:
     if settings.models and not settings.models.is_dir():
         raise UserError(f"the models folder {settings.models} does not exist")
-    if settings.broker and (settings.broker.username or settings.broker.password):
-        raise UserError("the broker's address must hold no user or password: process lists would show them")
-    return settings
+    if any(url.username or url.password for url in settings.broker):
+        raise UserError("the broker's address must hold no user or password: set broker_user and broker_password_file")
+    if settings.database and ((url := urlsplit(settings.database)).password or "password" in parse_qs(url.query)):
+        raise UserError("the database's address must hold no password: set database_password_file")
+    if settings.partitions and not (settings.database and settings.broker):
+        raise UserError("partitions need a PostgreSQL database and a NATS broker; see docs/deployment.md")
+    if not is_loopback(settings.embedded_host):
+        raise UserError(
+            "the embedded broker asks for no password, so it listens on loopback only. For pens on a network, "
+            "`wid-stream broker-config` sets up Mosquitto with TLS and accounts; see docs/security.md"
+        )

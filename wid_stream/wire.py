@@ -15,12 +15,21 @@ Content = TypeVar("Content")
 TOPIC_ID = re.compile(r"[A-Za-z0-9_:-]{1,64}")
 LARGEST_MESSAGE = 2 * 2**20
 MOST_STROKES = 10_000
+INK_LEAVES = ("ink", "ink/json")
 
 
 def topic_id(text: str, what: str = "pen") -> str:
     if not TOPIC_ID.fullmatch(text):
         raise UserError(f"a {what} id is 1 to 64 of the characters A-Z a-z 0-9 _ : -, which {text[:80]!r} is not")
     return text
+
+
+def partition_of(pen: str, partitions: int) -> int:
+    """As NATS's `partition` mapping has it: the 32-bit FNV-1a hash."""
+    value = 0x811C9DC5
+    for byte in pen.encode():
+        value = (value ^ byte) * 0x01000193 & 0xFFFFFFFF
+    return value % partitions
 
 
 @dataclass(frozen=True)
@@ -41,9 +50,17 @@ class Topics:
     def status(self) -> str:
         return f"{self.prefix}/status"
 
+    def worker(self, name: str) -> str:
+        return f"{self.prefix}/workers/{name}/status"
+
+    def partition(self, number: int | str, pen: str, leaf: str) -> str:
+        """Where a fleet's broker moves a pen's ink to."""
+        return f"{self.prefix}/partitions/{number}/{pen}/{leaf}"
+
     def split(self, topic: str) -> tuple[str, str]:
-        """The pen and the leaf of a pen's topic."""
-        pen, _, leaf = topic.removeprefix(f"{self.prefix}/pens/").partition("/")
+        """The pen and the leaf of a pen's topic, moved or not."""
+        branch, _, rest = topic[len(self.prefix) + 1 :].partition("/")
+        pen, _, leaf = (rest if branch == "pens" else rest.partition("/")[2]).partition("/")
         return pen, leaf
 
 

@@ -2,21 +2,9 @@
 
 import socket
 import ssl
-from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from wid_stream.errors import UserError
-from wid_stream.settings import Settings
-
-
-def as_ip(host: str) -> IPv4Address | IPv6Address | None:
-    try:
-        return ip_address(host.strip("[]"))
-    except ValueError:
-        return None
-
-
-def is_loopback(host: str) -> bool:
-    return host == "localhost" or bool((ip := as_ip(host)) and ip.is_loopback)
+from wid_stream.settings import Settings, is_loopback
 
 
 def check_exposure(settings: Settings) -> None:

@@ -8,9 +8,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wid_stream.console.address import as_ip, is_loopback
 from wid_stream.console.evidence.page import STYLE_SOURCE
-from wid_stream.settings import Settings
+from wid_stream.settings import Settings, as_ip, is_loopback
 from wid_stream.store import tokens
 from wid_stream.store.store import Store
 from wid_stream.wire import LARGEST_MESSAGE

@@ -46,7 +46,7 @@ async def connected(
     client = aiomqtt.Client(
         *settings.broker_address,
         identifier=identifier,
-        clean_session=settings.broker is None,  # the embedded broker flags queued messages as retained
+        clean_session=not settings.broker,  # the embedded broker flags queued messages as retained
         will=aiomqtt.Will(topics.status, "offline", qos=1, retain=True),
         keepalive=KEEPALIVE,
         max_inflight_messages=1000,
