@@ -2,17 +2,13 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from wid_stream.errors import InkError
-
 if TYPE_CHECKING:
-    from wid_stream.files import InkFile
-    from wid_stream.plugins import Plugins
     from wid_stream.settings import Settings
     from wid_stream.store.site import Site
 
@@ -115,21 +111,3 @@ def describe(body: dict[str, Any]) -> str:
     who = f" {body['writer']} ({min(body['probability'], 0.999):.1%})" if body["writer"] else ""
     marks = "".join(f", {mark}" for mark in ("final", "late") if body.get(mark))
     return f"{body['state']}{who}, {body['characters']} characters (strokes {first}-{stop}){marks}"
-
-
-def each_batch(plugins: "Plugins", names: Sequence[str], description: str) -> Iterator[list["InkFile"]]:
-    """A bad file is reported and passed over, and makes the command fail once the others are done."""
-    from wid_stream.files import read_ink
-
-    failed = False
-    for start in progress(range(0, len(names), 32), description):
-        files = []
-        for name in names[start : start + 32]:
-            try:
-                files.append(read_ink(plugins, name))
-            except InkError as error:
-                failed = True
-                note(f"error: {error}")
-        yield files
-    if failed:
-        raise typer.Exit(1)

@@ -1,14 +1,16 @@
-from collections.abc import Iterator
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wid_stream.cli.common import Config, Data, MatcherName, RecognizerName, note, open_site, progress, say
+from wid_stream.cli.common import Config, Data, MatcherName, RecognizerName, note, open_site, say
 from wid_stream.errors import InkError, UserError
 
 if TYPE_CHECKING:
-    from wid_stream.store.enrolling import Enrollment
+    from wid_stream.store.enrolling import Applicant, Enrollment
+    from wid_stream.store.site import Site
 
 
 def enroll(
@@ -21,9 +23,10 @@ def enroll(
     config: Config = None,
 ) -> None:
     """Enroll a writer from files, or many from a folder."""
-    from wid_stream.files import InkFile, read_ink, writer_folders
+    from wid_stream.batches import in_batches
+    from wid_stream.cli.reading import each_result, share_of_a_batch
+    from wid_stream.files import writer_folders
     from wid_stream.store import enrolling
-    from wid_stream.store.writers import clean_name
 
     if folder and not writer:
         wanted = writer_folders(folder)
@@ -31,22 +34,38 @@ def enroll(
         wanted = {writer: files}
     else:
         raise typer.BadParameter("give either WRITER and FILE..., or --from DIR")
-    site, refused = open_site(data, config, matcher=matcher, recognizer=recognizer), []
+    site = open_site(data, config, matcher=matcher, recognizer=recognizer)
+    galleries = site.galleries()
+    batches = list(in_batches(wanted.items(), 1, lambda own: sum(map(share_of_a_batch, own[1]))))
+    with closing(each_result(site, _reader, batches, "Enrolling")) as read:
+        done = enrolling.admit(galleries, site.policy, (applicant for _, applicant in read))
+    for each in done:
+        report(each)
+    if any(each.added for each in done) and (caveat := galleries.caveat()):
+        note(f"warning: {caveat}")
+    if any(each.refused for each in done):
+        raise typer.Exit(1)
 
-    def inks() -> Iterator[tuple[str, list[InkFile]]]:
-        for name, paths in progress(list(wanted.items()), "Enrolling"):
+
+def _reader(site: "Site") -> Callable[[list[tuple[str, list[Path]]]], list["Applicant"]]:
+    from wid_stream.files import read_ink
+    from wid_stream.store.enrolling import Applicant, applicants
+    from wid_stream.store.writers import clean_name
+
+    def read(batch: list[tuple[str, list[Path]]]) -> list[Applicant]:
+        inks, refused = [], {}
+        for name, paths in batch:
             try:
                 if not paths:
                     raise InkError("their folder holds no files")
-                yield clean_name(name), [read_ink(site.plugins, str(path)) for path in paths]
+                clean_name(name)
+                inks.append((name, [read_ink(site.plugins, str(path)) for path in paths]))
             except UserError as error:
-                refused.append(enrolling.Enrollment(name, str(error)))
+                refused[name] = Applicant(name, refused=str(error))
+        sound = applicants(site.toolkit(), inks)
+        return [refused.get(name) or next(sound) for name, _ in batch]
 
-    done = enrolling.enroll(site.galleries(), site.policy, inks()) + refused
-    for each in done:
-        report(each)
-    if any(each.refused for each in done):
-        raise typer.Exit(1)
+    return read
 
 
 def report(done: "Enrollment") -> None:

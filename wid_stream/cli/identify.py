@@ -1,12 +1,18 @@
 import time
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from wid_stream.cli import common
 from wid_stream.cli.common import AsJson, Config, Data, Files, MatcherName, RecognizerName, note
 from wid_stream.errors import UserError
+
+if TYPE_CHECKING:
+    from wid_stream.files import InkFile
+    from wid_stream.store.site import Site
 
 
 def identify(
@@ -25,10 +31,7 @@ def identify(
     config: Config = None,
 ) -> None:
     """Say who wrote each file."""
-    from wid_stream.engine import reports
-    from wid_stream.engine.context import Context
-    from wid_stream.engine.offline import follow
-    from wid_stream.engine.outcomes import Decision
+    from wid_stream.cli.reading import each_file, warn_of_no_handwriting
     from wid_stream.store import writers
 
     if claim and not timeline:
@@ -38,33 +41,50 @@ def identify(
     if explain and explain.suffix.lower() not in (".html", ".htm"):  # or a slip would overwrite an ink file
         raise typer.BadParameter("--explain needs a name that ends in .html")
     site = common.open_site(data, config, matcher=matcher, recognizer=recognizer)
-    gallery, names = site.galleries().current(), writers.names(site.store)
+    gallery = site.galleries().current()
     with site.store.registry.reading() as connection:
         claimed = writers.key_of(connection, claim) if claim else None
     if claimed and claimed not in gallery.rows_of:
         raise UserError(f"{claim!r} has no enrolled ink to compare with")
-    if not gallery.rows_of:
-        note("warning: nobody is enrolled; `wid-stream enroll` adds writers")
-    elif gallery.weights is None:
-        note(f"warning: {gallery.toolkit.name} ranks writers but names nobody until you run `wid-stream calibrate`")
+    if caveat := site.galleries().caveat():
+        note(f"warning: {caveat}")
 
-    context = Context(gallery, site.policy, one_writer=not timeline)
-    for batch in common.each_batch(site.plugins, files, "Identifying"):
-        for file, outcomes in zip(batch, follow(context, [file.drawn for file in batch], claimed), strict=True):
-            for outcome in outcomes:
-                if isinstance(outcome, Decision):
-                    body = reports.verdict(outcome, "file", file.name, time.time())
-                else:
-                    body = reports.alert(outcome, f"file/{file.name}/watch", "file", file.name, time.time())
-                body = reports.named(body, names)
-                if as_json:
-                    common.say_json({"file": file.name} | body)
-                else:
-                    common.say(f"{file.name}: {common.describe(body)}")
-            if not body["characters"]:
-                note(f"warning: {file.name}: it holds no handwriting, only drawings or marks")
+    for name, bodies in each_file(site, partial(_judge, timeline, claimed, explain), files, "Identifying"):
+        for body in bodies:
+            if as_json:
+                common.say_json({"file": name} | body)
+            else:
+                common.say(f"{name}: {common.describe(body)}")
+        if not bodies[-1]["characters"]:
+            warn_of_no_handwriting(name)
+        if explain:
+            note(f"wrote the evidence to {explain}")
+
+
+def _judge(
+    timeline: bool, claimed: int | None, explain: Path | None, site: "Site"
+) -> Callable[[list["InkFile"]], Iterator[list[dict[str, Any]]]]:
+    from wid_stream.engine import reports
+    from wid_stream.engine.context import Context
+    from wid_stream.engine.offline import follow
+    from wid_stream.engine.outcomes import Decision
+    from wid_stream.store import writers
+
+    context = Context(site.galleries().load(), site.policy, one_writer=not timeline)
+    names = writers.names(site.store)
+
+    def verdicts_and_alerts(files: list["InkFile"]) -> Iterator[list[dict[str, Any]]]:
+        for file, outcomes in zip(files, follow(context, [file.drawn for file in files], claimed), strict=True):
             if explain:
                 from wid_stream.console.evidence import cases, page
 
                 explain.write_text(page.render(site, cases.of_file(site, context, file, claimed)), encoding="utf-8")
-                note(f"wrote the evidence to {explain}")
+            bodies = (
+                reports.verdict(each, "file", file.name, time.time())
+                if isinstance(each, Decision)
+                else reports.alert(each, f"file/{file.name}/watch", "file", file.name, time.time())
+                for each in outcomes
+            )
+            yield [reports.named(body, names) for body in bodies]
+
+    return verdicts_and_alerts

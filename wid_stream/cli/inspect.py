@@ -1,10 +1,16 @@
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wid_stream.cli import common
 from wid_stream.cli.common import AsJson, Config, Data, Files, RecognizerName
+
+if TYPE_CHECKING:
+    from wid_stream.files import InkFile
+    from wid_stream.store.site import Site
 
 
 def inspect(
@@ -16,20 +22,28 @@ def inspect(
     config: Config = None,
 ) -> None:
     """Show what is read from each file."""
-    from wid_stream.engine.analysis import read_whole
-    from wid_stream.engine.picture import picture, text_of
+    from wid_stream.cli.reading import each_file, warn_of_no_handwriting
 
     if svg and len(files) > 1:
         raise typer.BadParameter("--svg draws one file at a time")
     site = common.open_site(data, config, recognizer=recognizer, matcher="style")
-    for batch in common.each_batch(site.plugins, files, "Reading"):
-        for file, readings in zip(batch, read_whole(site.toolkit(), [file.drawn for file in batch]), strict=True):
-            strokes, points, text = len(file.strokes), sum(len(each.x) for each in file.strokes), text_of(readings)
-            if as_json:
-                common.say_json({"file": file.name, "strokes": strokes, "points": points, "text": text})
-            else:
-                common.say(f"{file.name}: {strokes} strokes, {points} points: {text}")
-            if not text:
-                common.note(f"warning: {file.name}: it holds no handwriting, only drawings or marks")
+    for name, (strokes, points, text) in each_file(site, partial(_reader, svg), files, "Reading"):
+        if as_json:
+            common.say_json({"file": name, "strokes": strokes, "points": points, "text": text})
+        else:
+            common.say(f"{name}: {strokes} strokes, {points} points: {text}")
+        if not text:
+            warn_of_no_handwriting(name)
+
+
+def _reader(svg: Path | None, site: "Site") -> Callable[[list["InkFile"]], Iterator[tuple[int, int, str]]]:
+    from wid_stream.engine.analysis import read_whole
+    from wid_stream.engine.picture import picture, text_of
+
+    def read(files: list["InkFile"]) -> Iterator[tuple[int, int, str]]:
+        for file, readings in zip(files, read_whole(site.toolkit(), [file.drawn for file in files]), strict=True):
             if svg:
                 svg.write_text(picture(file.drawn, readings), encoding="utf-8")
+            yield len(file.strokes), sum(len(each.x) for each in file.strokes), text_of(readings)
+
+    return read

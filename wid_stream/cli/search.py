@@ -1,11 +1,17 @@
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wid_stream.cli import common
 from wid_stream.cli.common import AsJson, Config, Data, MatcherName, RecognizerName
-from wid_stream.errors import InkError
+from wid_stream.errors import InkError, UserError
+
+if TYPE_CHECKING:
+    from wid_stream.engine.enrollment import Sample
+    from wid_stream.files import InkFile
+    from wid_stream.store.site import Site
 
 
 def search(
@@ -21,27 +27,29 @@ def search(
     config: Config = None,
 ) -> None:
     """Rank a folder of documents by likeness of hand. Nobody need be enrolled."""
+    from wid_stream.cli.reading import NO_HANDWRITING, each_file, warn_of_no_handwriting
     from wid_stream.engine.calibration import trained_weights
-    from wid_stream.engine.enrollment import read_samples
     from wid_stream.files import files_in, read_ink
     from wid_stream.lab.corpus import transcribed
     from wid_stream.lab.retrieval import likenesses
+    from wid_stream.store.galleries import muteness
 
     site = common.open_site(data, config, matcher=matcher, recognizer=recognizer)
     toolkit = site.toolkit()
-    (wanted,) = read_samples(toolkit, [read_ink(site.plugins, str(file)).drawn])
+    (wanted,) = _sampler(site)([read_ink(site.plugins, str(file))])
     if not wanted.characters:
-        raise InkError(f"{file}: it holds no handwriting, only drawings or marks")
+        raise InkError(f"{file}: {NO_HANDWRITING}")
+    if mute := muteness(toolkit, wanted.stretches):
+        raise UserError(mute)
     if not (names := [str(path) for path in transcribed(files_in(folder)) if path.resolve() != file.resolve()]):
         raise InkError(f"{folder} holds no other files")
     documents = {}
     try:
-        for batch in common.each_batch(site.plugins, names, "Reading"):
-            for each, sample in zip(batch, read_samples(toolkit, [each.drawn for each in batch]), strict=True):
-                if sample.characters:
-                    documents[each.name] = sample
-                else:
-                    common.note(f"warning: {each.name}: it holds no handwriting, only drawings or marks")
+        for name, sample in each_file(site, _sampler, names, "Reading"):
+            if sample.characters:
+                documents[name] = sample
+            else:
+                warn_of_no_handwriting(name)
     except typer.Exit:
         failed = True  # some files could not be read, and the others are still worth ranking
     else:
@@ -51,3 +59,9 @@ def search(
     rows = [(rank, name, round(score, 3), documents[name].characters) for rank, (score, name) in ranked]
     common.table(("rank", "file", "score", "characters"), rows, as_json)
     raise typer.Exit(int(failed))
+
+
+def _sampler(site: "Site") -> Callable[[list["InkFile"]], Iterator["Sample"]]:
+    from wid_stream.engine.enrollment import read_samples
+
+    return lambda files: read_samples(site.toolkit(), [file.drawn for file in files])

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from wid_stream.arrays import Floats
+from wid_stream.batches import in_batches
 from wid_stream.engine.enrollment import Sample
 from wid_stream.engine.evidence import total
 from wid_stream.engine.gallery import Gallery, Question
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.lab.evaluation.runs import site_fit
-from wid_stream.store.galleries import in_batches
 
 
 def likenesses(toolkit: Toolkit, weights: Floats | None, wanted: Sample, documents: Sequence[Sample]) -> list[float]:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 
+from wid_stream.batches import in_batches
 from wid_stream.engine.enrollment import FULL_PROFILE, QUICK_PROFILE, Sample, lookalike, odd_samples, read_samples
 from wid_stream.engine.policy import Policy
+from wid_stream.engine.toolkit import Toolkit
 from wid_stream.files import InkFile
 from wid_stream.store import schema, writers
 from wid_stream.store.database import put
-from wid_stream.store.galleries import Galleries, in_batches
+from wid_stream.store.galleries import WRITERS_AT_ONCE, Galleries
 from wid_stream.store.store import Edit
 
 
@@ -23,6 +25,20 @@ class Enrollment:
     added: dict[int, str] = field(default_factory=dict)  # the file behind each new sample
     characters: int = 0  # in the whole profile
     warnings: list[str] = field(default_factory=list)
+
+
+class ReadFile(NamedTuple):
+    name: str
+    row: dict[str, Any]  # for the table of samples
+    sample: Sample
+
+
+class Applicant(NamedTuple):
+    """One writer's ink, ready to store. Reading it is the slow part, and needs no store."""
+
+    name: str
+    files: Sequence[ReadFile] = ()
+    refused: str | None = None
 
 
 def quality(characters: int) -> str:
@@ -38,40 +54,46 @@ def advice(characters: int) -> str:
 
 
 def enroll(galleries: Galleries, policy: Policy, inks: Iterable[tuple[str, Sequence[InkFile]]]) -> list[Enrollment]:
+    batches = in_batches(inks, WRITERS_AT_ONCE)
+    return admit(galleries, policy, (each for batch in batches for each in applicants(galleries.toolkit, batch)))
+
+
+def applicants(toolkit: Toolkit, inks: Sequence[tuple[str, Sequence[InkFile]]]) -> Iterator[Applicant]:
+    samples = read_samples(toolkit, [file.drawn for _, files in inks for file in files])
+    for name, files in inks:
+        read = [ReadFile(file.name, writers.sample_row(file.strokes), next(samples)) for file in files]
+        if blank := [file.name for file in read if not file.sample.characters]:
+            cause = f"the recognizer {toolkit.recognizer.name!r} finds no handwriting in it"
+            yield Applicant(name, refused=f"{blank[0]}: {cause}")
+        else:
+            yield Applicant(name, read)
+
+
+def admit(galleries: Galleries, policy: Policy, waiting: Iterable[Applicant]) -> list[Enrollment]:
     done: list[Enrollment] = []
-    remaining = iter(inks)
     with galleries.store.rebuilding:  # or a running daemon would build the same profiles
-        while batch := list(islice(remaining, 8)):
-            done += _store(galleries, batch)
+        for batch in in_batches(waiting, WRITERS_AT_ONCE):
+            with galleries.store.editing() as edit:
+                done += [_store(galleries, edit, each) for each in batch]
         galleries.rebuild()
     _check(galleries, policy, [each for each in done if not each.refused])
     return done
 
 
-def _store(galleries: Galleries, batch: list[tuple[str, Sequence[InkFile]]]) -> list[Enrollment]:
-    read: Iterator[Sample] = read_samples(galleries.toolkit, [file.drawn for _, files in batch for file in files])
-    samples = [[(file, next(read)) for file in files] for _, files in batch]
-    with galleries.store.editing() as edit:
-        return [_store_one(galleries, edit, name, own) for (name, _), own in zip(batch, samples, strict=True)]
-
-
-def _store_one(galleries: Galleries, edit: Edit, name: str, samples: list[tuple[InkFile, Sample]]) -> Enrollment:
-    if blank := [file.name for file, sample in samples if not sample.characters]:
-        return Enrollment(
-            name, f"{blank[0]}: the recognizer {galleries.toolkit.recognizer.name!r} finds no handwriting in it"
-        )
-    done = Enrollment(writers.clean_name(name), key=writers.find_or_add(edit, name))
+def _store(galleries: Galleries, edit: Edit, applicant: Applicant) -> Enrollment:
+    if applicant.refused:
+        return Enrollment(applicant.name, applicant.refused)
+    done = Enrollment(writers.clean_name(applicant.name), key=writers.find_or_add(edit, applicant.name))
     table = schema.samples
     digests = set(edit.connection.scalars(sql.select(table.c.digest).where(table.c.writer_id == done.key)))
-    for file, sample in samples:
-        row = writers.sample_row(file.strokes)
+    for name, row, sample in applicant.files:
         if row["digest"] in digests:
-            done.warnings.append(f"{file.name} is already enrolled, and counts once")
+            done.warnings.append(f"{name} is already enrolled, and counts once")
             continue
         digests.add(row["digest"])
         edit.connection.execute(table.insert(), row | {"writer_id": done.key})
         put(edit.connection, schema.analyses, [galleries.analysis_row(row["id"], sample)])
-        done.added[row["id"]] = file.name
+        done.added[row["id"]] = name
     if done.added:
         writers.mark_changed(edit, done.key)
         edit.record("enroll", done.key, f"samples: {len(done.added)}")
@@ -80,7 +102,7 @@ def _store_one(galleries: Galleries, edit: Edit, name: str, samples: list[tuple[
 
 def _check(galleries: Galleries, policy: Policy, done: list[Enrollment]) -> None:
     gallery, names = galleries.load(), writers.names(galleries.store)
-    for batch in galleries.progress(in_batches(done), "Checking profiles"):
+    for batch in galleries.progress(list(in_batches(done, WRITERS_AT_ONCE)), "Checking profiles"):
         found = galleries.samples_of([each.key for each in batch])
         own: list[Mapping[int, Sample]] = [found[each.key] for each in batch]
         for each, samples in zip(batch, own, strict=True):

@@ -10,8 +10,10 @@ import sqlalchemy as sql
 
 from wid_stream import blobs
 from wid_stream.arrays import Floats
+from wid_stream.batches import in_batches
 from wid_stream.engine.calibration import trained_weights
 from wid_stream.engine.enrollment import Sample, find_styles, fitting_rows, read_samples
+from wid_stream.engine.evidence import Tally
 from wid_stream.engine.gallery import Gallery, Profile, SiteFit
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.store.database import new_key, put
@@ -26,8 +28,11 @@ MOST_FITTED = 200  # writers: more add time, but little else
 REFIT_GROWTH = 1.1
 
 
-def in_batches(items: Sequence[Any], size: int = WRITERS_AT_ONCE) -> list[Sequence[Any]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
+def muteness(toolkit: Toolkit, tallies: Sequence[Tally]) -> str | None:
+    """A warning if the matchers made nothing of this ink, as when they need letters that the recognizer lacks."""
+    if tallies and not any(tally.statistic.any() for tally in tallies):
+        return f"{toolkit.name} makes nothing of this ink, and ranks by chance; choose another matcher or recognizer"
+    return None
 
 
 class Galleries:
@@ -46,7 +51,9 @@ class Galleries:
     def rebuild(self) -> None:
         if self._stale_writers() or self._stale_fit():
             with self.store.rebuilding:
-                for batch in self.progress(in_batches(self._stale_writers()), "Building profiles"):
+                for batch in self.progress(
+                    list(in_batches(self._stale_writers(), WRITERS_AT_ONCE)), "Building profiles"
+                ):
                     self._build_profiles(dict(batch))
                 if basis := self._stale_fit():
                     self._refit(*basis)
@@ -75,6 +82,16 @@ class Galleries:
             gallery = gallery.updated(fresh, keep=stored.keys())
         self._gallery, self._loaded, self._stamp = gallery.edition(number, weights), stored, stamp or self._stamp
         return self._gallery
+
+    def caveat(self) -> str | None:
+        """Why the stored gallery would name nobody."""
+        with self.store.registry.reading() as connection:
+            some = connection.scalars(self._own(profiles, profiles.c.content).limit(WRITERS_AT_ONCE)).all()
+            calibrated = self._weights(connection) is not None
+        if not (styles := [style for content in some for style in blobs.load(content, Profile).styles]):
+            return "nobody is enrolled; `wid-stream enroll` adds writers"
+        uncalibrated = f"{self.toolkit.name} ranks writers but names nobody until you run `wid-stream calibrate`"
+        return muteness(self.toolkit, styles) or (None if calibrated else uncalibrated)
 
     def profiles_of(self, keys: Collection[int]) -> dict[int, bytes]:
         query = self._own(profiles, profiles.c.writer_id, profiles.c.content).where(profiles.c.writer_id.in_(keys))
@@ -176,7 +193,7 @@ class Galleries:
 
     def _refit(self, count: int, basis: dict[int, int]) -> None:
         rows = []
-        for batch in in_batches(list(basis)):
+        for batch in in_batches(basis, WRITERS_AT_ONCE):
             found = self.samples_of(batch)
             rows += [fitting_rows(self.toolkit, list(found[key].values())) for key in batch if key in found]
         fit = SiteFit.of(self.toolkit, rows)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wid_stream.arrays import Floats
+from wid_stream.batches import in_batches
 from wid_stream.engine.analysis import Reading, read_whole
 from wid_stream.engine.evidence import Tally, kind_of
 from wid_stream.engine.toolkit import BATCH, Toolkit
@@ -21,7 +22,7 @@ from wid_stream.lab.evaluation.documents import Document, Split, Warn, load_docu
 from wid_stream.lab.training.hands import gather_hands
 from wid_stream.plugins import Plugins
 from wid_stream.roles import Matcher
-from wid_stream.store.galleries import Progress, in_batches
+from wid_stream.store.galleries import Progress
 
 Text = list[Piece]
 
@@ -69,7 +70,7 @@ class Reader:
     def writers(self, splits: Sequence[Split], lengths: Sequence[int]) -> list[Writer]:
         """An excerpt is read by itself, as it would be if nothing else had been written."""
         found: list[Writer] = []
-        for batch in self.progress(in_batches(splits, 4), "Reading"):
+        for batch in self.progress(list(in_batches(splits, 4)), "Reading"):
             enrolled = self._texts([document.strokes for split in batch for document in split.enrolled])
             probed = iter(self._excerpts([document for split in batch for document in split.probed], lengths))
             for split in batch:
@@ -90,7 +91,7 @@ class Reader:
         else:
             hands = gather_hands(read_corpus(source))
             inks = [hand.passage(0, INDEPENDENT_CHARACTERS / len(hands)).drawn() for hand in hands]
-        batches = self.progress(in_batches(inks, BATCH), "Reading the independent writers")
+        batches = self.progress(list(in_batches(inks, BATCH)), "Reading the independent writers")
         return [text for batch in batches for text in self._texts(batch)]
 
     def _texts(self, inks: Sequence[Sequence[Drawn]]) -> Iterator[Text]:
