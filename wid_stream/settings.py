@@ -24,7 +24,7 @@ CREDENTIALS = {
     "database_password_file": "database-password",
     "tls_key": "tls-key",
 }
-PATHS = {"data", "models", "tls_certificate", "broker_ca", "broker_certificate", *CREDENTIALS}
+PATHS = {"data", "models", "tls_certificate", "broker_ca", "broker_certificate", "broker_folder", *CREDENTIALS}
 
 
 class Settings(BaseSettings):
@@ -44,6 +44,8 @@ class Settings(BaseSettings):
     broker_ca: Path | None = None
     broker_certificate: Path | None = None
     broker_key: Path | None = None
+    broker_folder: Path | None = None
+    broker_reload: str | None = None
     embedded_host: str = "127.0.0.1"
     embedded_port: Annotated[int, Field(ge=1, le=65535)] = 1883
     prefix: Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")] = "wid"

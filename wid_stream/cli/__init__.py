@@ -7,8 +7,10 @@ import sys
 import typer
 
 from wid_stream.cli import (
+    accounts,
     backup,
     bridge,
+    broker_config,
     calibrate,
     convert,
     demo,
@@ -35,6 +37,7 @@ app = group("Tells who is writing with a digital pen, live, from any text.")
 for command in (
     demo.demo,
     serve.serve,
+    broker_config.broker_config,
     enroll.enroll,
     identify.identify,
     search.search,
@@ -57,6 +60,7 @@ for name, family in (
     ("pens", pens),
     ("sitting", sitting),
     ("tokens", tokens),
+    ("accounts", accounts),
     ("bridge", bridge),
 ):
     app.add_typer(family.app, name=name)

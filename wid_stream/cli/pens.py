@@ -1,16 +1,49 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from wid_stream.cli.accounts import PasswordFile, Renew, add_accounts, revoke_accounts
 from wid_stream.cli.common import AsJson, Config, Data, group, open_site, say, table
 from wid_stream.cli.enroll import report
 
-app = group("Limit pens to a group, choose their recognizer, and enroll from them live.")
+app = group("Give pens accounts, limit them to a group, choose their recognizer, and enroll from them live.")
+PenIds = Annotated[list[str] | None, typer.Argument(metavar="[PEN]...")]
+PenList = Annotated[str | None, typer.Option("--from", metavar="FILE", help="CSV or xlsx, with a column 'pen'.")]
+
+
+@app.command()
+def add(
+    pens: PenIds = None,
+    source: PenList = None,
+    to: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the passwords to a new, private CSV.")] = None,
+    password_file: PasswordFile = None,
+    renew: Renew = False,
+    as_json: AsJson = False,
+    data: Data = None,
+    config: Config = None,
+) -> None:
+    """Give pens accounts on the broker. Each password is shown or written once."""
+    add_accounts(open_site(data, config), "pen", _named(pens, source), renew, as_json, password_file, to)
+
+
+@app.command()
+def revoke(pens: PenIds = None, source: PenList = None, data: Data = None, config: Config = None) -> None:
+    """End pens' accounts. The broker drops them as it reloads."""
+    revoke_accounts(open_site(data, config), "pen", _named(pens, source))
+
+
+def _named(pens: list[str] | None, source: str | None) -> list[str]:
+    from wid_stream.store.pen_list import read_pen_list
+
+    if not (pens or source):
+        raise typer.BadParameter("name some pens, or give --from")
+    return list(dict.fromkeys([*(pens or ()), *(read_pen_list(source) if source else ())]))
 
 
 @app.command("list")
 def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
-    """List the pens that have settings or an enrollment. Any other pen works with no setting up."""
+    """List the pens that have settings or an enrollment. `accounts list` shows who may connect."""
     from wid_stream.store import recordings, schema
 
     store = open_site(data, config).store

@@ -26,6 +26,12 @@ class Access:
         return {"hostname": self.host, "port": self.port, **secrets}
 
 
+def broker_addresses(settings: Settings) -> list[tuple[str, int, bool]]:
+    """Each node's host and port, and whether it speaks TLS."""
+    schemes = [(url, url.scheme == "mqtts") for url in settings.broker]
+    return [(str(url.host).strip("[]"), url.port or (8883 if secure else 1883), secure) for url, secure in schemes]
+
+
 def broker_nodes(settings: Settings) -> list[Access]:
     if not settings.broker:
         return [Access(settings.embedded_host, settings.embedded_port)]
@@ -33,11 +39,9 @@ def broker_nodes(settings: Settings) -> list[Access]:
     if password is not None and not settings.broker_user:
         raise UserError("a password for the broker needs broker_user too")
     nodes = []
-    for url in settings.broker:
-        host, secure = str(url.host).strip("[]"), url.scheme == "mqtts"
+    for host, port, secure in broker_addresses(settings):
         if not secure and (settings.broker_certificate or (password and not is_loopback(host))):
             raise UserError(f"use mqtts:// for {host}: a password or a certificate needs TLS")
-        port = url.port or (8883 if secure else 1883)
         nodes.append(Access(host, port, settings.broker_user, password, _tls(settings) if secure else None))
     return nodes
 

@@ -77,6 +77,16 @@ tokens = Table(
     _needed("created_at", Double),
     Column("revoked_at", Double),
 )
+accounts = Table(
+    "accounts",
+    registry,
+    _key("role", kind=Text),
+    _key("name", kind=Text),
+    _needed("pbkdf2", Text),  # the password's hash as Mosquitto reads it
+    _needed("bcrypt", Text),  # and as NATS does
+    _needed("created_at", Double),
+    Column("revoked_at", Double),
+)
 
 
 def _derived(name: str, *columns: Column[Any]) -> Table:

@@ -1,0 +1,1 @@
+"""Configuration for Mosquitto and NATS."""

@@ -1,0 +1,1 @@
+"""Checks a site, and says what to mend."""

@@ -1,0 +1,17 @@
+"""The names that clients give the broker. No id holds '@' or '.', so no two accounts can share a name."""
+
+from typing import Literal, TypeAlias
+
+Role: TypeAlias = Literal["pen", "consumer", "daemon"]
+
+
+def login(role: Role, name: str) -> str:
+    """Mosquitto's password file ends a name at its first colon."""
+    return name.replace(":", ".") + ("" if role == "pen" else f"@{role}")
+
+
+DAEMON_NAME = "wid-stream"
+DAEMON = login("daemon", DAEMON_NAME)
+# Mosquitto allows each name one connection. So the daemon's password also opens these, for commands run beside it.
+SPARES = tuple(login("daemon", f"command-{number}") for number in range(1, 33))
+PROBE = "wid-stream-doctor"  # and this pen
