@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from itertools import accumulate, pairwise
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
@@ -45,39 +46,43 @@ def letters_from(piece: Piece, spikes: list[Spike]) -> list[Letter]:
     """Cut between spikes at the widest pen-up, or else midway; then give late marks to their letters."""
     if not spikes:
         return []
-    frames = piece.frames
+    frames, last_frame = piece.frames, len(piece.frames) - 1
     jumps = frames.bounds.tolist()
-    left, top, right, bottom = (side.tolist() for side in piece.trace.boxes())
-    gaps = [0.0, *(after - before for after, before in zip(left[1:], accumulate(right, max), strict=False))]
-    at = [min(spike.frame, len(frames) - 1) for spike in spikes]
+    left, top, right, bottom = [side.tolist() for side in piece.trace.boxes()]
+    gaps = [0.0, *map(sub, left[1:], accumulate(right, max))]
+    at = [min(spike.frame, last_frame) for spike in spikes]
     homes = [bisect_right(jumps, frame) - 1 for frame in at]
-    marks = [
-        stroke
+    marks = {
+        stroke: _taker(piece, spikes, at, (left[stroke] + right[stroke]) / 2)
         for stroke in range(homes[0] + 1, len(left))
-        if stroke not in homes and bottom[stroke] - top[stroke] < TALLEST_MARK and gaps[stroke] < 0.3
-    ]
+        if gaps[stroke] < 0.3 and bottom[stroke] - top[stroke] < TALLEST_MARK and stroke not in homes
+    }
 
     cuts = [0]
     for (before, first), (after, last) in pairwise(zip(at, homes, strict=True)):
         lifts = [stroke for stroke in range(first + 1, last + 1) if stroke not in marks]
         cuts.append(jumps[max(lifts, key=gaps.__getitem__)] if lifts else (before + after + 1) // 2)
-    owners = np.repeat(np.arange(len(spikes)), np.diff([*cuts, len(frames)]))
 
-    middles = frames.positions.real[at].tolist()
-    for mark in marks:
-        middle = (left[mark] + right[mark]) / 2
-        distances = [
-            abs(x - middle) - MARK_REACH * (spike.symbol in DOTTED_OR_CROSSED)
-            for x, spike in zip(middles, spikes, strict=True)
-        ]
-        owners[jumps[mark] : jumps[mark + 1]] = distances.index(min(distances))
-
-    starts = [0, *(np.flatnonzero(owners[1:] != owners[:-1]) + 1).tolist()]
-    edges = [*frames.first_point[starts].tolist(), float(len(piece.trace.points))]
-    spans: list[list[tuple[float, float]]] = [[] for _ in spikes]
-    for owner, span in zip(owners[starts].tolist(), pairwise(edges), strict=True):
-        spans[owner].append(span)
+    # Only at a cut, or where a mark begins or ends, can the ink pass to another letter.
+    owners: list[int] = []
+    edges: list[float] = []
+    for frame in sorted({*cuts, *[jumps[mark + side] for mark in marks for side in (0, 1)]} - {jumps[-1]}):
+        owner = marks.get(bisect_right(jumps, frame) - 1, bisect_right(cuts, frame) - 1)
+        if not owners or owner != owners[-1]:
+            owners.append(owner)
+            edges.append(frames.first_point.item(frame))
+    spans: list[tuple[tuple[float, float], ...]] = [()] * len(spikes)
+    for owner, span in zip(owners, pairwise([*edges, float(len(piece.trace.points))]), strict=True):
+        spans[owner] += (span,)
     return [
-        Letter(spike.symbol, spike.confidence, tuple(own), spike.starts_word)
-        for spike, own in zip(spikes, spans, strict=True)
+        Letter(spike.symbol, spike.confidence, own, spike.starts_word) for spike, own in zip(spikes, spans, strict=True)
     ]
+
+
+def _taker(piece: Piece, spikes: list[Spike], at: list[int], middle: float) -> int:
+    """The letter that a mark centred on x = `middle` belongs to. `at` holds the spikes' frames."""
+    distances = [
+        abs(piece.frames.positions.item(frame).real - middle) - MARK_REACH * (spike.symbol in DOTTED_OR_CROSSED)
+        for frame, spike in zip(at, spikes, strict=True)
+    ]
+    return distances.index(min(distances))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wid_stream.engine.evidence import Tally, kind_of
-from wid_stream.engine.feed import Feed, Numbered
+from wid_stream.engine.feed import Feed, Numbered, next_pieces
 from wid_stream.engine.toolkit import BATCH, PluginError, Toolkit, isolating
-from wid_stream.ink.piece import Piece
+from wid_stream.ink.piece import Piece, frame_together
 from wid_stream.ink.stroke import Drawn
 
 
@@ -33,16 +33,17 @@ def read_next(toolkit: Toolkit, feeds: Sequence[tuple[Feed, bool]]) -> list[Read
         feeds[index][0].keep(np.zeros(len(piece.trace), dtype=bool))
         results[index] = error
 
-    wanted = list(range(len(feeds)))
-    while cut := {index: piece for index in wanted if (piece := feeds[index][0].next_piece(feeds[index][1]))}:
-        wanted = []
+    wanted = dict(enumerate(feeds))
+    while cut := next_pieces(wanted):
+        frame_together(list(cut.values()))
+        wanted = {}
         for (index, piece), look in zip(cut.items(), isolating(toolkit.look, list(cut.values())), strict=True):
             if isinstance(look, PluginError):
                 spoil(index, piece, look)
             elif feeds[index][0].approve(look):
                 approved[index] = piece
             else:
-                wanted.append(index)
+                wanted[index] = feeds[index]
 
     statistics = isolating(toolkit.measure, list(approved.values()))
     for (index, piece), statistic in zip(approved.items(), statistics, strict=True):

@@ -1,13 +1,18 @@
 """One pen's strokes on their way to becoming pieces: turned upright, and rid of what is not writing."""
 
+from collections.abc import Iterable, Mapping
+from itertools import islice
+
 import msgspec
 import numpy as np
 
-from wid_stream.arrays import Flags, Floats
-from wid_stream.engine.cutter import Cutter
+from wid_stream.arrays import Flags, Floats, Points
+from wid_stream.engine.cutter import MOST_STROKES, Cutter
 from wid_stream.ink.orientation import ORIENTATIONS, combined, righted
+from wid_stream.ink.outline import Outline, outlines_of
 from wid_stream.ink.piece import Piece
 from wid_stream.ink.stroke import Drawn
+from wid_stream.ink.trace import Trace
 from wid_stream.roles import Look
 
 Numbered = tuple[int, Drawn]
@@ -28,25 +33,35 @@ class Feed(msgspec.Struct):
     orientation: int = 0
     leanings: Floats = msgspec.field(default_factory=lambda: PRESUMPTION * (np.eye(len(ORIENTATIONS))[0] - 1))
     just_turned: bool = False
+    ahead: list[Outline] = []  # of the next waiting strokes, also last first
+
+    def __post_init__(self) -> None:
+        """A snapshot from before the cutter kept outlines has only the strokes."""
+        if self.pending and not self.cutter.outlines:
+            for outline in outlines_of(Trace.of(self.upright(self.pending))):
+                self.cutter.add(outline)
 
     def extend(self, strokes: list[Numbered]) -> None:
         self.waiting[:0] = reversed(strokes)
 
+    def upright(self, strokes: list[Numbered]) -> list[Points]:
+        return [righted(drawn.points, self.orientation) if self.orientation else drawn.points for _, drawn in strokes]
+
     def next_piece(self, finishing: bool) -> Piece | None:
-        """Take in strokes, one at a time so that their grouping cannot matter, until a piece is ready."""
+        """Take in outlined strokes, one at a time so that their grouping cannot matter, until a piece is ready."""
         while True:
-            trace = self.cutter.cut(finishing and not self.waiting)
-            if trace is None:
-                if not self.waiting:
-                    return None
+            cutter = self.cutter
+            if count := cutter.cut(finishing and not self.waiting):
+                lengths = [each.length for each in cutter.outlines[:count]]
+                if max(lengths) <= LONGEST_STROKE * cutter.size:
+                    return self._piece(self.pending[:count])
+                self.keep(np.array(lengths) <= LONGEST_STROKE * cutter.size)
+            elif self.ahead:
                 self.pending.append(self.waiting.pop())
-                number, (points, _) = self.pending[-1]
-                self.reached = max(self.reached, number + 1)
-                self.cutter.add(righted(points, self.orientation) if self.orientation else points)
-            elif max(lengths := self.cutter.lengths[: len(trace)]) > LONGEST_STROKE * self.cutter.size:
-                self.keep(np.array(lengths) <= LONGEST_STROKE * self.cutter.size)
+                self.reached = max(self.reached, self.pending[-1][0] + 1)
+                cutter.add(self.ahead.pop())
             else:
-                return Piece(trace, [drawn.labels for _, drawn in self.pending[: len(trace)]])
+                return None
 
     def approve(self, look: Look) -> bool:
         """Whether the piece is upright writing. If not, its strokes are put right, to be cut again."""
@@ -71,9 +86,10 @@ class Feed(msgspec.Struct):
         return True
 
     def settle(self, piece: Piece) -> list[Numbered]:
-        self.cutter.settle(piece.trace)
+        count = len(piece.trace)
+        self.cutter.settle(count)
         self.just_turned = False
-        settled, self.pending = self.pending[: len(piece.trace)], self.pending[len(piece.trace) :]
+        settled, self.pending = self.pending[:count], self.pending[count:]
         return settled
 
     def keep(self, wanted: Flags) -> None:
@@ -86,4 +102,33 @@ class Feed(msgspec.Struct):
     def start_over(self, earlier: list[Numbered]) -> None:
         """Cut again from `earlier` on, with no memory of how large the writing was."""
         self.waiting += reversed(earlier + self.pending)
-        self.pending, self.cutter = [], Cutter()
+        self.pending, self.ahead, self.cutter = [], [], Cutter()
+
+    def _piece(self, strokes: list[Numbered]) -> Piece:
+        trace = Trace.of(self.upright(strokes))
+        scaled = trace.moved((trace.points - trace.points[0]) / self.cutter.size)
+        return Piece(scaled, [drawn.labels for _, drawn in strokes])
+
+
+def next_pieces(feeds: Mapping[int, tuple[Feed, bool]]) -> dict[int, Piece]:
+    """The next piece from each (feed, whether its ink is over) that has one."""
+    pieces = {}
+    while feeds:
+        _outline_ahead(feed for feed, _ in feeds.values())
+        unfinished = {}
+        for key, (feed, finishing) in feeds.items():
+            if piece := feed.next_piece(finishing):
+                pieces[key] = piece
+            elif feed.waiting:
+                unfinished[key] = feed, finishing
+        feeds = unfinished
+    return pieces
+
+
+def _outline_ahead(feeds: Iterable[Feed]) -> None:
+    """Only a piece's worth of each, since a feed that starts over needs them anew."""
+    strokes = [(feed, feed.upright(feed.waiting[-MOST_STROKES:])) for feed in feeds if feed.waiting and not feed.ahead]
+    if strokes:
+        outlines = iter(outlines_of(Trace.of([points for _, own in strokes for points in own])))
+        for feed, own in strokes:
+            feed.ahead = list(islice(outlines, len(own)))

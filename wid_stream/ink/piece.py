@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wid_stream.arrays import Floats, Ints
-from wid_stream.ink.frames import Frames, to_frames
+from wid_stream.ink.frames import Frames, frames_of, to_frames
 from wid_stream.ink.stroke import Label
 from wid_stream.ink.trace import Trace
+
+FRAMED_AT_ONCE = 32
 
 
 class Letter(NamedTuple):
@@ -45,12 +47,21 @@ class Piece:
     def owners(self) -> Ints:
         """For each frame, the index of its letter, or -1."""
         owners = np.full(len(self.frames), -1)
-        spans = [(index, span) for index, letter in enumerate(self.letters) for span in letter.spans]
-        edges = self.frames.first_point.searchsorted([span for _, span in spans]).tolist()
-        for (index, _), (start, stop) in zip(spans, edges, strict=True):
-            owners[start:stop] = index
+        edges = [edge for letter in self.letters for span in letter.spans for edge in span]
+        frames = iter(self.frames.first_point.searchsorted(edges).tolist())
+        for index, letter in enumerate(self.letters):
+            for _ in letter.spans:
+                owners[next(frames) : next(frames)] = index
         return owners
 
     @property
     def text(self) -> str:
         return "".join(" " * letter.starts_word + letter.symbol for letter in self.letters)
+
+
+def frame_together(pieces: Sequence[Piece]) -> None:
+    """Work out the frames now, which costs far less for many pieces at once."""
+    for start in range(0, len(pieces), FRAMED_AT_ONCE):
+        batch = pieces[start : start + FRAMED_AT_ONCE]
+        for piece, frames in zip(batch, frames_of([piece.trace for piece in batch]), strict=True):
+            piece.frames = frames

@@ -1,5 +1,8 @@
 """How large the writing is: roughly the height of a small letter, in the ink's own unit."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
 from wid_stream.arrays import Floats
@@ -11,18 +14,26 @@ SHARES = np.linspace(0.2, 0.6, 9)
 
 def vertical_runs(trace: Trace) -> Floats:
     """The height of each unbroken move up or down, without those of stray strokes."""
+    return np.array(without_strays(runs_by_stroke(trace)))
+
+
+def runs_by_stroke(trace: Trace) -> list[list[float]]:
     rises = trace.steps().imag
-    moving = np.flatnonzero(rises)
-    if not len(moving):
-        return np.empty(0)
+    moving = rises.nonzero()[0]
     rises = rises[moving]
-    stroke = trace.bounds.searchsorted(moving, side="right")
-    course = 2 * stroke + (rises > 0)
-    turns = _changes(course)
-    runs: Floats = np.abs(np.add.reduceat(rises, turns))
-    heights = np.sort(np.maximum.reduceat(runs, _changes(stroke[turns])))
-    tall: float = heights[3 * (len(heights) - 1) // 4]
-    return runs[runs <= STRAY * tall]
+    course = 2 * np.arange(len(trace)).repeat(trace.counts())[moving] + (rises > 0)
+    turning = np.ones(len(course), dtype=bool)
+    np.not_equal(course[1:], course[:-1], out=turning[1:])
+    turns = turning.nonzero()[0]
+    runs = np.abs(np.add.reduceat(rises, turns)).tolist()
+    return [runs[first:stop] for first, stop in pairwise(moving[turns].searchsorted(trace.bounds).tolist())]
+
+
+def without_strays(by_stroke: Sequence[list[float]]) -> list[float]:
+    if not (heights := sorted([max(runs) for runs in by_stroke if runs])):
+        return []
+    highest = STRAY * heights[3 * (len(heights) - 1) // 4]
+    return [run for runs in by_stroke for run in runs if run <= highest]
 
 
 def writing_size(runs: Floats) -> float:
@@ -30,9 +41,3 @@ def writing_size(runs: Floats) -> float:
     ordered = np.sort(runs)
     total = ordered.cumsum()
     return float(np.interp(SHARES * total[-1], total - ordered / 2, ordered).sum()) / len(SHARES)
-
-
-def _changes(values: np.ndarray) -> np.ndarray:
-    changed = np.ones(len(values), dtype=bool)
-    np.not_equal(values[1:], values[:-1], out=changed[1:])
-    return np.flatnonzero(changed)

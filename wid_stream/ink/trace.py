@@ -21,8 +21,17 @@ class Trace:
     def of(cls, strokes: Sequence[Points]) -> "Trace":
         return cls(np.concatenate(strokes), np.array([0, *accumulate(map(len, strokes))]))
 
+    @classmethod
+    def joined(cls, traces: Sequence["Trace"]) -> "Trace":
+        counts = np.concatenate([[0], *(trace.counts() for trace in traces)])
+        return cls(np.concatenate([trace.points for trace in traces]), counts.cumsum())
+
     def __len__(self) -> int:
         return len(self.bounds) - 1
+
+    def counts(self) -> Ints:
+        """The number of points in each stroke."""
+        return self.bounds[1:] - self.bounds[:-1]
 
     def strokes(self) -> list[Points]:
         return [self.points[start:stop] for start, stop in pairwise(self.bounds.tolist())]
