@@ -1,7 +1,9 @@
 """The parts that plugins play. None keeps state between calls, and no piece may sway another's result."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
+
+import numpy as np
 
 from wid_stream.arrays import Flags, Floats
 from wid_stream.ink.piece import Letter, Piece
@@ -43,6 +45,17 @@ class Matcher(Part, Protocol):
 
     def score(self, fit: Fit, probes: Floats, profiles: Floats) -> Floats:
         """(probes, profiles) from projected rows. Higher is more alike."""
+
+
+@runtime_checkable
+class Skimmer(Protocol):
+    """What a matcher may also offer, so that it can lead the search among thousands of writers cheaply."""
+
+    def sketch(self, profiles: Floats) -> list[np.ndarray]:
+        """Compact arrays, each with a row for every projected profile."""
+
+    def skim(self, probes: Floats, sketches: Sequence[np.ndarray]) -> Floats:
+        """(probes, profiles). Each row must rank the profiles very nearly as `score` does."""
 
 
 class Look(NamedTuple):

@@ -1,6 +1,7 @@
 """The matcher `letters`: the published method, with each letter described by the style network."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -22,14 +23,16 @@ class Letters(PrototypeMatcher):
         super().__init__(self.network.files)
 
     def describe(self, pieces: Sequence[Piece]) -> Floats:
-        rows = []
-        for piece, steps in zip(pieces, style_steps(self.network, pieces), strict=True):
-            if piece.letters:
-                shares = np.zeros((len(piece.letters) + 1, len(steps) * STRIDE), dtype=np.float32)
-                shares[piece.owners, np.arange(len(piece.owners))] = 1
-                weights = sum(shares[:-1, phase::STRIDE] for phase in range(STRIDE))
-                rows.append(weights @ steps / np.maximum(np.sum(weights, axis=1, keepdims=True), 1))
-        return np.concatenate(rows)
+        counts = [len(piece.letters) for piece in pieces]
+        outputs = style_steps(self.network, pieces)
+        rows = np.empty((sum(counts), outputs[0].shape[1]), dtype=np.float32)
+        for piece, steps, count, stop in zip(pieces, outputs, counts, accumulate(counts), strict=True):
+            # How many of each step's frames belong to each letter. Row 0 is for those that belong to none.
+            cells = (piece.owners + 1) * len(steps) + np.arange(len(piece.owners)) // STRIDE
+            weights = np.bincount(cells, minlength=(count + 1) * len(steps)).reshape(count + 1, -1)[1:]
+            shares = np.divide(weights, np.maximum(weights.sum(axis=1, keepdims=True), 1), dtype=np.float32)
+            np.matmul(shares, steps, out=rows[stop - count : stop])
+        return rows
 
     def embed(self, descriptions: Floats, letters: Ints) -> Floats:
         return in_writer_space(descriptions - self.files.arrays["means"][letters], self.files.arrays["directions"])

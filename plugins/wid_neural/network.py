@@ -9,6 +9,15 @@ from wid_neural.packing import pack
 from wid_stream import Floats, ModelFiles
 
 
+def open_session(path: Path) -> Any:
+    import onnxruntime  # slow to import, and most commands never need it
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # batches are small, and idle threads spin
+    options.enable_mem_pattern = False  # it would be planned anew for every length
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
 class Network:
     """The first of `names` is the network itself. It is loaded at first use."""
 
@@ -21,12 +30,7 @@ class Network:
 
     @cached_property
     def session(self) -> Any:
-        import onnxruntime  # slow to import, and most commands never need it
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # batches are small, and idle threads spin
-        options.enable_mem_pattern = False  # it would be planned anew for every length
-        return onnxruntime.InferenceSession(self.files.paths[0], options, providers=["CPUExecutionProvider"])
+        return open_session(self.files.paths[0])
 
     def run(self, pieces: Sequence[Floats]) -> tuple[Floats, list[slice]]:
         """Return the outputs (steps, width) of all the pieces, and the steps that belong to each."""

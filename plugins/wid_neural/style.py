@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from wid_neural import skimming
 from wid_neural.network import Network
 from wid_stream import Fit, Floats, Frames, Piece
 
@@ -16,6 +17,7 @@ TYPICAL_STEPS = 50
 PRIOR_PIECES = 500  # how many pieces' worth of trust the shipped covariance gets against the site's
 PRIOR_WRITERS = 2.0
 RIDGE = 0.08
+BAND = 192  # columns of the whitening that are applied at once
 
 
 def style_inputs(frames: Frames) -> Floats:
@@ -52,6 +54,7 @@ class Style(Network):
 
     name = "style"
     width = POOLED + 1
+    sketch, skim = staticmethod(skimming.sketch), staticmethod(skimming.skim)
 
     def __init__(self, models: Path | None = None) -> None:
         super().__init__(models, "style.onnx", "style.npz")
@@ -75,8 +78,11 @@ class Style(Network):
         return {"mean": total / (len(writers) + PRIOR_WRITERS), "whitening": np.ascontiguousarray(whitening)}
 
     def project(self, fit: Fit, sums: Floats) -> Floats:
-        rows = (pooled(sums) - fit["mean"]) @ fit["whitening"]
-        directions: Floats = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+        offsets, whitening = pooled(sums) - fit["mean"], fit["whitening"]
+        # The whitening is triangular, and this spares most of its zeros.
+        bands = [offsets[:, :end] @ whitening[:end, end - BAND : end] for end in range(BAND, POOLED + 1, BAND)]
+        rows = np.concatenate(bands, axis=1)
+        directions: Floats = rows / np.sqrt(np.vecdot(rows, rows))[:, None]
         return directions
 
     def score(self, fit: Fit, probes: Floats, profiles: Floats) -> Floats:

@@ -21,17 +21,24 @@ def trained_weights(toolkit: Toolkit, models: Path | None) -> Floats | None:
     return ModelFiles(Path(__file__).parent, models, "calibration.npz").arrays.get(toolkit.identity)
 
 
-def features(scores: Floats, writers: Ints, sizes: Floats, characters: int, site_writers: int, cohort: int) -> Floats:
-    """(profiles, features) from (profiles, matchers) scores. The first `cohort` profiles are the nearest ones."""
-    others = writers[:, None] != writers[:cohort]
+def features(
+    scores: Floats, writers: Ints, sizes: Floats, characters: Ints, cohorts: Ints, site_writers: int
+) -> Floats:
+    """(pairs, features) from the (pairs, matchers) scores of pairs of a probe and a profile.
+
+    `writers` and `sizes` are each pair's profile's, and `characters` its probe's. `cohorts` holds, for each
+    pair, the indices of its probe's pairs with the nearest profiles.
+    """
+    others = writers[:, None] != writers[cohorts]
     count = others.sum(axis=1, keepdims=True)
     trust = count / (count + 3)
-    terms = np.concatenate([scores, others @ scores[:cohort] * (trust / np.maximum(count, 1)), trust**0, trust], axis=1)
+    nearest = (others[:, None] @ scores.take(cohorts, axis=0))[:, 0] * (trust / np.maximum(count, 1))
+    terms = np.concatenate([scores, nearest, trust**0, trust], axis=1)
     brief, thin = SHORT_PROBE / (SHORT_PROBE + characters), SHORT_PROFILE / (SHORT_PROFILE + sizes)
-    conditions = np.empty((len(scores), 6))
-    conditions[:, :4] = 1, brief, brief**2, 2 / (max(site_writers, 1) + 2)
+    conditions = np.ones((len(scores), 6))
+    conditions[:, 1], conditions[:, 2], conditions[:, 3] = brief, brief**2, 2 / (max(site_writers, 1) + 2)
     conditions[:, 4], conditions[:, 5] = thin, thin * brief
-    products: Floats = (terms[:, :, None] * conditions[:, None]).reshape(len(scores), terms.shape[1] * 6)
+    products: Floats = (terms[:, :, None] @ conditions[:, None]).reshape(len(scores), terms.shape[1] * 6)
     return products
 
 

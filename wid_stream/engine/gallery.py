@@ -3,6 +3,8 @@
 from collections.abc import Collection, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import accumulate, pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
@@ -11,6 +13,7 @@ import numpy as np
 from wid_stream.arrays import Floats, Ints
 from wid_stream.engine.calibration import COHORT, features
 from wid_stream.engine.evidence import Kind, Tally
+from wid_stream.engine.shelf import Index, Shelf
 from wid_stream.engine.toolkit import PluginError, Toolkit, checked, isolating, table_of
 
 Result = TypeVar("Result")
@@ -18,6 +21,7 @@ Result = TypeVar("Result")
 COVERED = 80  # characters of a kind that a profile needs before ink of that kind can count against it
 STYLE_COST = 1.0
 RIVALS = 6  # profiles of a pool that are scored in full
+CROWD = 1000  # styles, beyond which a gallery gives up a little precision for memory and speed
 
 
 class Profile(msgspec.Struct, frozen=True):
@@ -57,6 +61,15 @@ class Answer(NamedTuple):
     hands: list[float]
 
 
+class Comparison(NamedTuple):
+    """Some questions' shortlisted rows, each followed by its hands. `spans` says which belong to each question."""
+
+    spans: list[slice]
+    owners: Ints
+    features: Floats
+    priors: Floats
+
+
 Inquiry: TypeAlias = Generator[list[Question], list[Answer], Result]
 """Reasoning that pauses for answers, so that many pens' questions are scored in one batch."""
 
@@ -72,11 +85,18 @@ class Gallery:
     owners: Ints
     kinds: Ints
     sizes: Floats
-    rows: list[Floats]  # for each matcher
+    priors: Floats
+    shelves: list[Shelf]  # for each matcher
+    index: Index
+    rows_of: dict[int, range]
+    covering: dict[Kind, frozenset[int]]  # the writers whose profile has each kind of writing
 
     @classmethod
     def empty(cls, toolkit: Toolkit, fit: SiteFit, weights: Floats | None) -> "Gallery":
-        return cls(toolkit, fit, weights, 0, np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0), [])
+        whole, real = np.empty(0, dtype=int), np.empty(0)
+        shelves, index = [Shelf([]) for _ in toolkit.matchers], Index(toolkit.matchers[0], fit.fits[0])
+        covering = dict.fromkeys(Kind, frozenset[int]())
+        return cls(toolkit, fit, weights, 0, whole, whole, real, real, shelves, index, {}, covering)
 
     def updated(self, profiles: Sequence[Profile], keep: Collection[int] | None = None) -> "Gallery":
         """With these profiles added or replaced and, if `keep` is given, without any other writer that it lacks."""
@@ -84,43 +104,36 @@ class Gallery:
         if keep is not None:
             kept &= np.isin(self.owners, list(keep))
         styles = [style for profile in profiles for style in profile.styles]
-        owners = np.array([profile.writer for profile in profiles for _ in profile.styles], dtype=int)
-        blocks = [[rows[kept] for rows in self.rows]] if self.rows else []
-        blocks += [self._project(styles[start : start + 256]) for start in range(0, len(styles), 256)]
+        shelves = [shelf.only(kept) for shelf in self.shelves]
+        if kept.sum() + len(styles) > CROWD:
+            shelves = [shelf.compacted() for shelf in shelves]
+        for start in range(0, len(styles), 128):
+            shelves = list(map(Shelf.extended, shelves, self._project(styles[start : start + 128])))
+
+        def joined(old: np.ndarray, new: Sequence[float]) -> np.ndarray:
+            return np.concatenate([old[kept], np.array(new, dtype=old.dtype)])
+
+        owners = joined(self.owners, [profile.writer for profile in profiles for _ in profile.styles])
+        kinds = joined(self.kinds, [style.kind for style in styles])
+        sizes = joined(self.sizes, [style.characters for style in styles])
+        ample = (sizes >= COVERED) | (kinds == Kind.TEXT)  # running text needs no minimum
         return replace(
             self,
-            owners=np.concatenate([self.owners[kept], owners]),
-            kinds=np.concatenate([self.kinds[kept], np.array([style.kind for style in styles], dtype=int)]),
-            sizes=np.concatenate([self.sizes[kept], [style.characters for style in styles]]),
-            rows=[np.concatenate(parts) for parts in zip(*blocks, strict=True)],
+            owners=owners,
+            kinds=kinds,
+            sizes=sizes,
+            priors=joined(self.priors, [prior for profile in profiles for prior in _priors(profile)]),
+            shelves=shelves,
+            index=self.index.updated(kept, shelves[0]),
+            rows_of=_rows_of(owners),
+            covering={kind: frozenset(owners[ample & (kinds == kind)].tolist()) for kind in Kind},
         )
 
     def edition(self, number: int, weights: Floats | None) -> "Gallery":
         return replace(self, number=number, weights=weights)
 
-    @cached_property
-    def rows_of(self) -> dict[int, list[int]]:
-        rows: dict[int, list[int]] = {}
-        for row, writer in enumerate(self.owners.tolist()):
-            rows.setdefault(writer, []).append(row)
-        return rows
-
-    @cached_property
-    def covering(self) -> dict[Kind, frozenset[int]]:
-        """For each kind of writing, the writers whose profile has it. Running text needs no minimum."""
-        ample = (self.sizes >= COVERED) | (self.kinds == Kind.TEXT)
-        return {kind: frozenset(self.owners[ample & (self.kinds == kind)].tolist()) for kind in Kind}
-
-    @cached_property
-    def _priors(self) -> Floats:
-        """Each further style is one more chance of a false match, so it must fit better than the blend does."""
-        priors = np.zeros(len(self.owners))
-        for rows in self.rows_of.values():
-            priors[[row for row in rows if self.kinds[row] == Kind.TEXT][1:]] = -STYLE_COST
-        return priors
-
     def styles_of(self, writer: int) -> list[str]:
-        rows = self.rows_of.get(writer, [])
+        rows = self.rows_of.get(writer, ())
         styles = [f"{Kind(self.kinds[row]).name.lower()} ({self.sizes[row]:.0f})" for row in rows]
         text = [row for row in rows if self.kinds[row] == Kind.TEXT]
         blend = text[0] if len(text) > 1 else None
@@ -130,39 +143,42 @@ class Gallery:
         return len(self.rows_of) if pool is None else self._pool(pool)[1]
 
     def answer(self, questions: Sequence[Question]) -> list[Answer]:
+        spans, owners, table, priors = self.compare(questions)
+        ratios = (table[:, 0] if self.weights is None else table @ self.weights + priors).tolist()
+        pairs = list(zip(owners.tolist(), ratios, strict=True))
         answers = []
-        for question, (owners, table, priors) in zip(questions, self.compare(questions), strict=True):
-            ratios = (table[:, 0] if self.weights is None else table @ self.weights + priors).tolist()
-            enrolled = len(owners) - len(question.hands)
+        for question, span in zip(questions, spans, strict=True):
+            enrolled = span.stop - len(question.hands)
             # In rising order, so that each writer is left with their nearest style.
-            writers = {owner: ratio for ratio, owner in sorted(zip(ratios, owners[:enrolled].tolist(), strict=False))}
-            answers.append(Answer(writers, ratios[enrolled:]))
+            writers = dict(sorted(pairs[span.start : enrolled], key=itemgetter(1)))
+            answers.append(Answer(writers, ratios[enrolled : span.stop]))
         return answers
 
-    def compare(self, questions: Sequence[Question]) -> list[tuple[Ints, Floats, Floats]]:
-        """For each question, the shortlisted rows and hands: their owners, calibration features and log priors."""
-        probes = self._project([question.tally for question in questions])
-        hands = self._project(other) if (other := [hand for each in questions for hand in each.hands]) else []
-        leads = self._score(0, probes[0], self.rows[0]) if len(self.owners) else np.empty((len(questions), 0))
-        tables, used = [], 0
-        for index, (question, lead) in enumerate(zip(questions, leads, strict=True)):
-            listed, own = self._shortlist(question, lead), slice(used, used + len(question.hands))
-            used = own.stop
-            scores = np.empty((len(listed) + len(question.hands), len(probes)))
-            for column, projected in enumerate(probes):
-                probe = projected[index : index + 1]
-                if listed:
-                    scores[: len(listed), column] = (
-                        self._score(column, probe, self.rows[column][listed])[0] if column else lead[listed]
-                    )
-                if question.hands:
-                    scores[len(listed) :, column] = self._score(column, probe, hands[column][own])[0]
-            owners = np.array(self.owners[listed].tolist() + [question.about or -1] * len(question.hands), dtype=int)
-            sizes = np.array(self.sizes[listed].tolist() + [hand.characters for hand in question.hands])
-            cohort = min(COHORT, len(listed))
-            table = features(scores, owners, sizes, question.tally.characters, self.fit.writers, cohort)
-            tables.append((owners, table, np.concatenate([self._priors[listed], np.zeros(len(question.hands))])))
-        return tables
+    def compare(self, questions: Sequence[Question]) -> Comparison:
+        count, hands = len(questions), [hand for question in questions for hand in question.hands]
+        projected = self._project([question.tally for question in questions] + hands)
+        listed = self._shortlists(questions, self.index.scores(projected[0][:count]))
+        visiting = _spans([len(question.hands) for question in questions])
+        scores = [
+            self._score(column, rows[:count], rows[count:], listed, visiting) for column, rows in enumerate(projected)
+        ]
+
+        # The hands count as rows too, numbered on from the gallery's own.
+        numbers = range(len(self.owners), len(self.owners) + len(hands))
+        rows = np.array(
+            [row for own, span in zip(listed, visiting, strict=True) for row in (*own, *numbers[span])], int
+        )
+        abouts = np.array([question.about or -1 for question in questions for _ in question.hands], dtype=int)
+        owners = np.concatenate([self.owners, abouts])[rows]
+        sizes = np.concatenate([self.sizes, [hand.characters for hand in hands]])[rows]
+        priors = np.concatenate([self.priors, np.zeros(len(hands))])[rows]
+
+        lengths = [len(own) + len(question.hands) for own, question in zip(listed, questions, strict=True)]
+        spans = _spans(lengths)
+        characters = np.array([question.tally.characters for question in questions]).repeat(lengths)
+        cohorts = np.array([span.start for span in spans]).repeat(lengths)[:, None] + np.arange(COHORT)[: numbers.start]
+        table = features(np.array(scores, dtype=float).T, owners, sizes, characters, cohorts, self.fit.writers)
+        return Comparison(spans, owners, table, priors)
 
     def pursue(self, inquiries: Iterable[Inquiry[Result]]) -> list[Result]:
         """Run the inquiries to their ends, side by side. A plugin's fault is raised in the one that met it."""
@@ -181,12 +197,15 @@ class Gallery:
             replies = {index: [next(answers) for _ in questions] for index, questions in asked.items()}
         return [results[index] for index in running]
 
-    def _shortlist(self, question: Question, lead: Floats) -> list[int]:
-        listed = _best(lead, COHORT).tolist()
-        if question.pool is not None:
-            rows = self._pool(question.pool)[0]
-            listed += rows[_best(lead[rows], RIVALS)].tolist()
-        return list(dict.fromkeys(listed + self.rows_of.get(question.about or -1, [])))
+    def _shortlists(self, questions: Sequence[Question], leads: Floats) -> list[list[int]]:
+        """Each begins with its cohort."""
+        shortlists = []
+        for question, lead, listed in zip(questions, leads, _best(leads, COHORT).tolist(), strict=True):
+            if question.pool is not None:
+                rows = self._pool(question.pool)[0]
+                listed += rows[_best(lead[rows], RIVALS)].tolist()
+            shortlists.append(list(dict.fromkeys([*listed, *self.rows_of.get(question.about or -1, ())])))
+        return shortlists
 
     @cached_property
     def _pools(self) -> dict[frozenset[int], tuple[Ints, int]]:
@@ -204,11 +223,39 @@ class Gallery:
             for matcher, fit, columns in zip(self.toolkit.matchers, self.fit.fits, self.toolkit.columns, strict=True)
         ]
 
-    def _score(self, column: int, probes: Floats, profiles: Floats) -> Floats:
-        matcher = self.toolkit.matchers[column]
-        score = partial(matcher.score, self.fit.fits[column], probes, profiles)
-        return checked(matcher, score, table_of(len(probes), len(profiles)))
+    def _score(self, column: int, probes: Floats, hands: Floats, listed: list[list[int]], own: list[slice]) -> Floats:
+        """One matcher's scores, end to end: each probe against its listed rows and its `own` span of the hands."""
+        matcher, fit, shelf = self.toolkit.matchers[column], self.fit.fits[column], self.shelves[column]
+        visitors = list(shelf.shelved(hands))
+
+        def score() -> Floats:
+            tables = [
+                matcher.score(fit, probes[index : index + 1], shelf.take(rows, visitors[span]))
+                for index, (rows, span) in enumerate(zip(listed, own, strict=True))
+                if rows or visitors[span]
+            ]
+            return np.concatenate(tables or [np.empty((1, 0))], axis=1)
+
+        scores: Floats = checked(matcher, score, table_of(1, sum(map(len, listed)) + len(hands)))[0]
+        return scores
+
+
+def _priors(profile: Profile) -> list[float]:
+    """Each further style is one more chance of a false match, so it must fit better than the blend does."""
+    kinds = [style.kind for style in profile.styles]
+    return [-STYLE_COST if kind == Kind.TEXT and kind in kinds[:row] else 0.0 for row, kind in enumerate(kinds)]
+
+
+def _rows_of(owners: Ints) -> dict[int, range]:
+    """A writer's rows lie together."""
+    writers, firsts, counts = np.unique(owners, return_index=True, return_counts=True)
+    return dict(zip(writers.tolist(), map(range, firsts.tolist(), (firsts + counts).tolist()), strict=True))
+
+
+def _spans(lengths: list[int]) -> list[slice]:
+    return [slice(*span) for span in pairwise(accumulate(lengths, initial=0))]
 
 
 def _best(scores: Floats, count: int) -> Ints:
-    return np.argpartition(scores, -count)[-count:] if len(scores) > count else np.arange(len(scores))
+    """Along the last axis, in no order."""
+    return np.argpartition(scores, -count)[..., -count:] if scores.shape[-1] > count else scores.argsort()

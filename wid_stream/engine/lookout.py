@@ -79,10 +79,14 @@ class Lookout(msgspec.Struct):
     def tallies(self) -> list[Tally]:
         return by_kind([*self.settled, *(held.tally for held in self.tail)])
 
+    @property
+    def characters(self) -> int:
+        return characters_in([*self.settled, *(held.tally for held in self.tail)])
+
     def hold(self, piece: Held) -> None:
         self.tail.append(piece)
         running = list(accumulate((_wary(held) for held in self.tail), initial=0.0))
-        cleared = max(index for index, doubt in enumerate(running) if doubt == min(running))
+        cleared = len(self.tail) - running[::-1].index(min(running))
         recent = accumulate(held.tally.characters for held in reversed(self.tail))
         self.settle(max(cleared, len(self.tail) - MOST_HELD, sum(characters > LONGEST_TAIL for characters in recent)))
 
@@ -106,7 +110,8 @@ class Lookout(msgspec.Struct):
         if lasting is not None and characters_in(self._since(0)) >= LASTING:
             tests.append((0, lasting))
         for start, bar in tests:
-            if characters_in(ink := self._since(start)) >= fewest:
+            if characters_in(pieces := self._since(start)) >= fewest:
+                ink = by_kind(pieces)
                 answers = yield [incumbent.question(tally) for tally in ink]
                 support = incumbent.joint_support(ink, answers)
                 if sign * support >= bar:
@@ -114,7 +119,7 @@ class Lookout(msgspec.Struct):
         return None
 
     def _since(self, start: int) -> list[Tally]:
-        return by_kind(held.tally for held in self.tail[start:] if held.doubt is not None)
+        return [held.tally for held in self.tail[start:] if held.doubt is not None]
 
 
 def _wary(held: Held) -> float:

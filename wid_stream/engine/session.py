@@ -54,12 +54,12 @@ class Session(msgspec.Struct):
             return outcomes
         if context.one_writer or self._catching_up():
             return outcomes
-        characters = characters_in(tallies := turn.ink.tallies)
+        characters = turn.ink.characters
         decided = turn.writer is not None or turn.state == "unknown"
         just_enough = turn.judged < context.policy.sufficiency <= characters
         if decided and not just_enough and characters < REJUDGE_GROWTH * turn.judged:
             return outcomes
-        before = turn.state, turn.writer
+        before, tallies = (turn.state, turn.writer), turn.ink.tallies
         self._judge(tallies, (yield self._questions(tallies, context)), context, final=False)
         if before != (turn.state, turn.writer):
             outcomes.append(self._decision(final=False))

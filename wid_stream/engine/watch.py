@@ -52,7 +52,7 @@ class Watch(msgspec.Struct):
         if change:
             if self.mismatched:
                 return [self._turn("right_hand_returned", change.start, None)]
-            before = characters_in(ink.tallies) - characters_in(change.ink)
+            before = ink.characters - characters_in(change.ink)
             midway = self.findings or self.confirmed or before >= OPENING
             kind: FindingKind = "other_hand_midway" if midway else "other_hand_from_start"
             return [self._turn(kind, change.start, self._likely(change.ink, change.answers, context))]

@@ -46,7 +46,9 @@ def calibrate(toolkit: Toolkit, sites: Iterable[MockSite]) -> Floats:
         gallery = gallery_of(toolkit, [opening(each.enrolled, site.enrolled_characters) for each in site.members])
         for number, writer in enumerate([*site.members, *site.strangers], 1):
             questions = [Question(total(opening(passage, n))) for passage in writer.passages for n in LENGTHS]
-            for owners, table, _ in gallery.compare(questions):
+            compared = gallery.compare(questions)
+            for span in compared.spans:
+                owners, table = compared.owners[span], compared.features[span]
                 # A member who missed the shortlist cannot be helped by any weights.
                 if number in owners or number > len(site.members):
                     tables.append(np.pad(table, ((0, COHORT - len(table)), (0, 0))))

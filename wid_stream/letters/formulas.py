@@ -55,8 +55,7 @@ def inverse_document_frequencies(tf: Floats) -> Floats:
 
 def chi_square(tf: Floats, other_tf: Floats, idf: Floats) -> Floats:
     """The inner sum of equation 4-2, for each letter. 0/0 counts as 0."""
-    terms = np.square(tf - other_tf) / (tf + other_tf + EPSILON)
-    distances: Floats = np.einsum("...lk,lk->...l", terms, idf)
+    distances: Floats = np.vecdot(np.square(tf - other_tf) / (tf + EPSILON + other_tf), idf)
     return distances
 
 

@@ -58,14 +58,16 @@ class PrototypeMatcher(ABC):
         return PRIOR_WRITERS * self.files.arrays["usage"]
 
     def memberships(self, descriptions: Floats, letters: Ints) -> Floats:
-        offsets = self.files.arrays["prototypes"][letters] - self.embed(descriptions, letters)[:, None]
-        return formulas.exponential_membership(np.sqrt(np.einsum("nkv,nkv->nk", offsets, offsets)), self.beta)
+        offsets = self.files.arrays["prototypes"][letters]
+        offsets -= self.embed(descriptions, letters)[:, None]
+        return formulas.exponential_membership(np.sqrt(np.vecdot(offsets, offsets)), self.beta)
 
     def summed(self, memberships: Floats, letters: Ints, homes: Ints, count: int) -> Floats:
         """(count, width): each character's memberships, added to its letter in the row that is its home."""
-        sums = np.zeros((count, *self.shape), dtype=np.float32)
-        np.add.at(sums, (homes, letters), memberships)
-        return sums.reshape(count, -1)
+        places = (homes * self.width + letters * self.shape[1])[:, None] + np.arange(self.shape[1])
+        return (
+            np.bincount(places.ravel(), memberships.ravel(), count * self.width).reshape(count, -1).astype(np.float32)
+        )
 
     def statistic(self, pieces: Sequence[Piece]) -> Floats:
         letters = np.array([self.alphabet.get(letter.symbol, -1) for piece in pieces for letter in piece.letters])
@@ -86,7 +88,8 @@ class PrototypeMatcher(ABC):
 
     def by_letter(self, fit: Fit, probe: Floats, profiles: Floats) -> tuple[Floats, Floats]:
         """Each letter's distance and weight, (profiles, letters): the reasons behind a score."""
-        distances = self.distance(probe[:, :-1], profiles[..., :-1], fit["idf"])
+        # numpy is much faster on whole arrays than on slices of them, even with the copying.
+        distances = self.distance(probe[:, :-1].copy(), profiles[..., :-1].copy(), fit["idf"])
         return distances, self.aic(probe[:, -1], profiles[..., -1])
 
     def combine(self, distances: Floats, weights: Floats) -> Floats:

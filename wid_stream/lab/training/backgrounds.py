@@ -87,7 +87,7 @@ def _group_means(rows: Floats, groups: Ints, count: int) -> Floats:
 
 
 def background_mixture(writers: Writers, random: Generator) -> Arrays:
-    frames = np.concatenate([point_features(piece) for pieces in writers for piece in pieces[:8]])
+    frames = np.concatenate([point_features(pieces[:8]) for pieces in writers if pieces])
     seed = int(random.integers(2**31))
     mixture = GaussianMixture(
         COMPONENTS, covariance_type="diag", tol=0.02, reg_covar=0.01, init_params="k-means++", random_state=seed

@@ -12,6 +12,7 @@ from onnx import helper, numpy_helper
 from onnxruntime import quantization
 from torch import nn
 
+from wid_neural import skimming
 from wid_neural.packing import pack
 from wid_stream.arrays import Floats
 from wid_stream.lab.training.network import Convolution, Network
@@ -61,6 +62,23 @@ def _to_onnx(network: Network) -> onnx.ModelProto:
     inputs = [rows("inputs", network.stem.linear.in_features // 3), rows("mask", 1)]
     whole = helper.make_graph(graph.nodes, "network", inputs, [rows(outputs, len(bias))], graph.constants)
     return helper.make_model(whole, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+
+
+def skim_graph() -> bytes:
+    """The content of `skimming.GRAPH`, in which nothing is learned."""
+    graph, kinds = _Graph(), onnx.TensorProto
+    products = graph.add("MatMulInteger", "profiles", "probes", np.array(skimming.ZERO, dtype=np.uint8))
+    scores = graph.add("Transpose", graph.add("Mul", graph.add("Cast", products, to=kinds.FLOAT), "steps"))
+    inputs = [
+        helper.make_tensor_value_info("profiles", kinds.UINT8, ["profiles", "values"]),
+        helper.make_tensor_value_info("steps", kinds.FLOAT, ["profiles", 1]),
+        helper.make_tensor_value_info("probes", kinds.INT8, ["values", "probes"]),
+    ]
+    outputs = [helper.make_tensor_value_info(scores, kinds.FLOAT, ["probes", "profiles"])]
+    whole = helper.make_graph(graph.nodes, "skim", inputs, outputs, graph.constants)
+    return bytes(
+        helper.make_model(whole, opset_imports=[helper.make_opsetid("", 17)], ir_version=8).SerializeToString()
+    )
 
 
 class _Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
