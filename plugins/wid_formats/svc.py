@@ -1,5 +1,7 @@
 """SVC tablet recordings: a count, then rows of x, y, time, pen status and maybe azimuth, altitude and pressure."""
 
+from itertools import chain
+
 from wid_formats.base import FileReader
 from wid_formats.table.columns import Columns
 from wid_formats.table.strokes import cut_strokes
@@ -14,14 +16,18 @@ class Svc(FileReader):
     title = "an SVC recording"
 
     def parse(self, content: bytes) -> list[Stroke]:
-        rows = [(line, row) for line, text in enumerate(split_lines(content), 1) if (row := text.split())]
-        if rows and len(rows[0][1]) == 1:
-            del rows[0]  # The count is wrong too often to be of use.
-        if not rows:
+        rows = ((line, row) for line, text in enumerate(split_lines(content), 1) if (row := text.split()))
+        if (first := next(rows, None)) and len(first[1]) == 1:
+            first = next(rows, None)  # The count is wrong too often to be of use.
+        if not first:
             return []
-        width = max(4, len(rows[0][1]))
-        for line, row in rows:
+        width, lines = max(4, len(first[1])), []
+        cells: dict[str, list[str]] = {role: [] for role, place in PLACES.items() if place < width}
+        # Rows are not kept: the garbage collector would walk them all, again and again.
+        for line, row in chain([first], rows):
             if len(row) != width:
                 raise ValueError(f"line {line} has {len(row)} values, not {width}; it is cut off or damaged")
-        cells = {role: [row[place] for _, row in rows] for role, place in PLACES.items() if place < width}
-        return cut_strokes(Columns([line for line, _ in rows], cells, grouping=False))
+            lines.append(line)
+            for role, column in cells.items():
+                column.append(row[PLACES[role]])
+        return cut_strokes(Columns(lines, cells, grouping=False))
