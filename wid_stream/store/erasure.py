@@ -8,6 +8,7 @@ import sqlalchemy as sql
 
 from wid_stream.errors import UserError
 from wid_stream.store import schema, writers
+from wid_stream.store.basis import drop_fits_of_the_departed
 from wid_stream.store.database import put
 from wid_stream.store.schema import authors, evidence, outbox, sessions, sittings, snapshots, strokes, watches
 from wid_stream.store.store import Edit, Store
@@ -39,8 +40,7 @@ def erase(store: Store, name: str, override_hold: bool = False) -> None:
 def remove_erased(edit: Edit) -> None:
     removal = schema.writers.delete().where(schema.writers.c.id.in_(sql.select(schema.erasures.c.id)))
     if edit.connection.execute(removal).rowcount:
-        # Fits are averages over many writers, but at a small site that hides little.
-        edit.connection.execute(schema.fits.delete())
+        drop_fits_of_the_departed(edit.connection)
 
 
 def drop_bare_names(edit: Edit) -> None:
