@@ -2,9 +2,12 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+from postgres_server import Postgres
 from rig import NAMES, Desk, enroll_pages, run_command, site_at
 
 from wid_stream.lab.simulated import SimulatedWriter
+from wid_stream.store import claims
+from wid_stream.store.moving import move_to_postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
@@ -26,16 +29,44 @@ def gallery(template):
     return site_at(template).galleries().current()
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_stores") and "database" in metafunc.fixturenames:
+        metafunc.parametrize("database", ["sqlite", pytest.param("postgres", marks=pytest.mark.system)], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
 @pytest.fixture
-def site(template, tmp_path):
-    site = site_at(shutil.copytree(template, tmp_path / "data"))
+def database(request, monkeypatch):
+    """The address of an empty PostgreSQL database, or None for SQLite."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield None
+        return
+    monkeypatch.setattr(claims, "GATHERING", 0)
+    monkeypatch.setattr(claims, "SILENCE", 3600)  # a `Desk` has no heartbeat
+    with request.getfixturevalue("postgres").database() as address:
+        yield address
+
+
+@pytest.fixture
+def site(template, tmp_path, database):
+    site = site_at(shutil.copytree(template, tmp_path / "data"), database=database)
+    if database:
+        (site.settings.data / "settings.toml").write_text(f"database = '{database}'\n")
+        move_to_postgres(site.settings)
     yield site
     site.store.close()
 
 
 @pytest.fixture
 def desk(site):
-    return Desk(site)
+    desk = Desk(site)
+    yield desk
+    desk.core.claims.close()
 
 
 @pytest.fixture

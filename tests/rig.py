@@ -23,7 +23,7 @@ from wid_stream.ink.stroke import Ink, Stroke
 from wid_stream.lab.corpus import read_corpus
 from wid_stream.lab.simulated import SimulatedWriter
 from wid_stream.plugins import Plugins
-from wid_stream.settings import Settings
+from wid_stream.settings import load_settings
 from wid_stream.store.enrolling import enroll
 from wid_stream.store.site import Site
 
@@ -65,7 +65,7 @@ def save(path, strokes):
 
 
 def site_at(folder, extra=(), **settings):
-    return Site(Settings(data=folder, **settings), Plugins(extra=extra))
+    return Site(load_settings(data=folder, **settings), Plugins(extra=extra))
 
 
 def enroll_pages(site, name, pages):
@@ -126,8 +126,9 @@ class Heard:
 class Desk(Heard):
     """The daemon's core, with a clock that moves only when it is told to."""
 
-    def __init__(self, site):
+    def __init__(self, site, peers=()):
         super().__init__()
+        self.peers = peers
         self.site, self.clock, self.ahead, self.core = site, 0.0, 0.0, None
         self.restart()
 
@@ -139,8 +140,15 @@ class Desk(Heard):
         """As after `kill -9`: only what was committed is left."""
         if self.core:
             self.core.deadline.close()
+            self.core.claims.close()
         self.core = Core(self.site, self.now)
-        self._hear([], self.core.journal.unsent())
+        eventually(lambda: all([each.rebalance() for each in (self, *self.peers)]))
+
+    def rebalance(self):
+        """Whether it has come to serve its share of the partitions."""
+        self.core.claims.review()
+        self.deliver("")
+        return len(self.core.intake.partitions) == self.core.claims.quota
 
     def deliver(self, pen, *payloads, leaf="ink"):
         """Commit, but analyse nothing yet."""
@@ -169,7 +177,7 @@ class Desk(Heard):
         self.settle()
 
     def _hear(self, replies, mail):
-        for topic, payload in [*replies, *((each.topic, self.core.render(each)) for each in mail)]:
+        for topic, payload in [*replies, *(rendered for each in mail for rendered in self.core.render(each))]:
             self.heard[topic].append(json.loads(payload))
         if mail:
             self.core.delivered(each.id for each in mail)

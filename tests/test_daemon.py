@@ -23,7 +23,7 @@ def wid_stream(*words, **options):
 
 def health(hall):
     try:
-        return json.load(urllib.request.urlopen(f"http://127.0.0.1:{hall.http_port}/health"))
+        return json.load(urllib.request.urlopen(f"http://127.0.0.1:{hall.http_port}/ready"))
     except urllib.error.HTTPError as refusal:
         return json.load(refusal)
 
@@ -43,7 +43,7 @@ def test_the_embedded_broker_replay_watch_and_a_clean_stop(site, tmp_path):
                 assert next(line for line in watch.stdout if "final" in line).startswith(f"p: identified {ZOE}")
             finally:
                 watch.kill()
-        assert health(hall)["healthy"]
+        assert health(hall)["ready"]
         hall.daemon.terminate()
         assert hall.daemon.wait(30) == 0
         assert not listening(hall.port)
@@ -80,7 +80,7 @@ def test_the_brokers_ack_waits_for_the_disk_so_a_pen_need_not_resend(site):
     with Hall(site.settings.data) as hall:
         resource.prlimit(hall.daemon.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
         hall.send("p", page[:100])
-        eventually(lambda: not health(hall)["healthy"])
+        eventually(lambda: not health(hall)["ready"])
         hall.kill_daemon()
         assert not hall.of("p", "ack")
         hall.start_daemon()
@@ -91,7 +91,7 @@ def test_the_brokers_ack_waits_for_the_disk_so_a_pen_need_not_resend(site):
         eventually(lambda: health(hall)["journal"] != "writable")
         resource.prlimit(hall.daemon.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         assert eventually(lambda: hall.final("p"))["writer"] == ZOE
-        assert health(hall)["healthy"]
+        assert health(hall)["ready"]
 
 
 @pytest.mark.system

@@ -14,6 +14,8 @@ from rig import BEN, ZOE, Desk, gist, message, page_by, site_at
 from wid_stream.daemon import pens
 from wid_stream.store import schema
 
+pytestmark = pytest.mark.both_stores
+
 DOT = {"x": [1], "y": [1]}
 fresh_pens = (f"pen{number}" for number in itertools.count())
 
@@ -167,18 +169,26 @@ def test_the_reorder_buffer_and_the_sessions_are_bounded(site):
     assert (desk.errors("p"), desk.errors("r"), stored(desk)) == (["too_far_ahead"], ["too_many_sessions"], [0])
 
 
-def test_a_full_disk_stops_acks_and_loses_nothing(desk):
+def test_a_full_disk_stops_acks_and_loses_nothing(desk, database):
     page, engine = page_by(ZOE), desk.site.store.journal.engine
-    limit = [1]
 
-    @sql.event.listens_for(engine, "checkout")
-    def fill(connection, *_):
-        connection.execute(f"PRAGMA max_page_count={limit[0]}")
+    def fill(full):
+        if not database:
+            limit = f"PRAGMA max_page_count={1 if full else 10**6}"
+            sql.event.listen(engine, "checkout", lambda connection, *_: connection.execute(limit))
+            return
+        with desk.site.store.journal.writing() as connection:
+            refusal = "RAISE disk_full;" * full
+            connection.exec_driver_sql(
+                f"CREATE OR REPLACE FUNCTION disk() RETURNS trigger AS 'BEGIN {refusal} RETURN NEW; END' LANGUAGE plpgsql; "
+                "CREATE OR REPLACE TRIGGER disk BEFORE INSERT ON strokes FOR EACH ROW EXECUTE FUNCTION disk()"
+            )
 
+    fill(True)
     with pytest.raises(sql.exc.OperationalError, match="full"):
         desk.deliver("p", message(page, end=True))
     assert not desk.heard
-    limit[0] = 10**6
+    fill(False)
     desk.settle()
     assert (desk.acknowledged("p"), desk.final("p")["writer"]) == (len(page), ZOE)
 
@@ -186,6 +196,7 @@ def test_a_full_disk_stops_acks_and_loses_nothing(desk):
 def test_text_is_published_only_if_asked_for(site):
     quiet = Desk(site)
     quiet.send("p", page_by(ZOE, 60), end=True)
+    quiet.core.claims.close()
     telling = Desk(site_at(site.settings.data, publish_text=True))
     telling.send("q", page_by(ZOE, 60), end=True)
     assert not quiet.of("p", "text")

@@ -9,6 +9,8 @@ from rig import BEN, SEVEN, ZOE
 from wid_stream.errors import UserError
 from wid_stream.store.seat_plan import Seat, read_seat_plan
 
+pytestmark = pytest.mark.both_stores
+
 CLEAN = f"candidate,pen,seat\n{ZOE},01,A1\n007,p2,A2\n"
 SEATS = [Seat(ZOE, "01", "A1"), Seat(SEVEN, "p2", "A2")]
 

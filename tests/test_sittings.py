@@ -10,6 +10,8 @@ from wid_stream.store import erasure
 from wid_stream.store.directory import Tenancy
 from wid_stream.store.sitting_report import sitting_report
 
+pytestmark = pytest.mark.both_stores
+
 
 def open_sitting(command, tmp_path, candidates, *options):
     rows = "".join(f"{name},p{number},A{number}\n" for number, name in enumerate(candidates))

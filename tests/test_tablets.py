@@ -1,9 +1,12 @@
 """Shared tablets: groups, live enrollment, recognizers by pen, and routing."""
 
+import pytest
 from msgspec.structs import replace
 from rig import BEN, STRANGER, ZOE, Desk, enroll_pages, message, page_by, site_at
 
 from wid_stream import Label
+
+pytestmark = pytest.mark.both_stores
 
 
 def test_a_pen_is_limited_to_its_group(desk, command):

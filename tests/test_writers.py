@@ -1,9 +1,7 @@
 """Enrolling, and what can be done with personal data afterwards."""
 
 import json
-import sqlite3
 import stat
-from contextlib import closing
 
 import msgspec
 import pytest
@@ -13,6 +11,8 @@ from wid_stream.errors import UserError
 from wid_stream.ink.stroke import Stroke
 from wid_stream.lab.simulated import SimulatedWriter
 from wid_stream.store import schema, writers
+
+pytestmark = pytest.mark.both_stores
 
 
 def listed(command):
@@ -24,7 +24,14 @@ def named(command, path, *options):
 
 
 def on_disk(site, content):
-    return [path.name for path in site.settings.data.rglob("*") if path.is_file() and content in path.read_bytes()]
+    """Where it is found: in the data folder's files, or in any row. PostgreSQL's own files are beyond a client."""
+    found = [path.name for path in site.settings.data.rglob("*") if path.is_file() and content in path.read_bytes()]
+    for part in ("registry", "journal"):
+        for table in getattr(schema, part).sorted_tables:
+            values = (value for row in getattr(site.store, part).rows(table.select()) for value in row)
+            if any(content in (value if isinstance(value, bytes) else str(value).encode()) for value in values):
+                found.append(table.name)
+    return found
 
 
 def test_enrollment_reports_and_counts_a_file_once(command, tmp_path):
@@ -169,7 +176,7 @@ def test_a_folder_that_holds_other_things_keeps_its_permissions(tmp_path):
 
 def test_a_store_from_a_newer_release_is_refused(site):
     assert site.store.revision()
-    with closing(sqlite3.connect(site.settings.data / "registry.db")) as database, database:
-        database.execute("UPDATE registry_version SET version_num = '9999'")
+    with site.store.registry.writing() as connection:
+        connection.exec_driver_sql("UPDATE registry_version SET version_num = '9999'")
     with pytest.raises(UserError, match="newer release"):
         site_at(site.settings.data).store.revision()

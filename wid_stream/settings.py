@@ -91,7 +91,8 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         saved = {name.lower().replace("-", "_"): value for name, value in saved.items()}
         for name in saved.keys() & PATHS:
             saved[name] = path.parent / Path(str(saved[name])).expanduser()
-        settings = Settings(**saved | _systemd_credentials() | given)
+        chosen: dict[str, Any] = saved | _systemd_credentials() | given
+        settings = Settings(**chosen)
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
         raise UserError(f"{path} must be a TOML file in UTF-8: {error}") from None
     except ValidationError as error:

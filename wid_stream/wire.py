@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -24,6 +25,7 @@ def topic_id(text: str, what: str = "pen") -> str:
     return text
 
 
+@lru_cache(2**16)
 def partition_of(pen: str, partitions: int) -> int:
     """As NATS's `partition` mapping has it: the 32-bit FNV-1a hash."""
     value = 0x811C9DC5

@@ -101,7 +101,7 @@ def serving(folder, **settings):
     thread.start()
     try:
         console = Console(site, *started.result(120))
-        eventually(lambda: console.service.link)
+        eventually(lambda: console.service.switchboard.voice)
         yield console
         for client in console.clients:
             client.close()

@@ -38,7 +38,9 @@ def routes(console):
     paths = console.admin.get("/openapi.json").json()["paths"]
     found = [(method.upper(), re.sub(r"{\w+}", "1", path)) for path, methods in paths.items() for method in methods]
     assert len(found) > 35
-    return [(method, path.removeprefix("/api")) for method, path in found if path != "/health"]
+    return [
+        (method, path.removeprefix("/api")) for method, path in found if path not in ("/health", "/ready", "/metrics")
+    ]
 
 
 @pytest.mark.parametrize("secret", [None, "wid_made-up"])
@@ -73,7 +75,9 @@ def test_the_schema_is_whole(console):
 
 def test_health_and_the_pages_files_need_no_token(console):
     anyone = console.client(base_url=console.url)
-    assert anyone.get("/health").json()["healthy"]
+    assert anyone.get("/health").json()["alive"]
+    assert anyone.get("/ready").status_code == 200
+    assert "wid_ready 1.0" in anyone.get("/metrics").text
     assert "script-src 'self';" in anyone.get("/").headers["Content-Security-Policy"]
     assert "javascript" in anyone.get("/static/main.js").headers["Content-Type"]
     assert anyone.get("/static/%2e%2e/guard.py").status_code == 404
@@ -171,7 +175,7 @@ def test_the_first_start_alone_prints_a_link_and_a_viewer_does_not_hold_up_the_s
             headers = {"Authorization": f"Bearer {secret}"}
             with httpx.stream("GET", f"{address}api/pens/feed", headers=headers, timeout=60, trust_env=False) as feed:
                 lines = feed.iter_lines()
-                eventually(lambda: '"healthy":true' in next(lines))
+                eventually(lambda: '"trouble":null' in next(lines))
                 daemon.terminate()
                 logged = daemon.communicate(timeout=60)[1]
         finally:

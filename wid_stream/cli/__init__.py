@@ -50,6 +50,7 @@ for command in (
     plugins.plugins,
     backup.backup,
     backup.restore,
+    backup.move_store,
     backup.audit,
     train.train,
 ):
@@ -78,6 +79,6 @@ def main() -> None:
         sys.exit(1)
     except Exception as error:
         if cause := getattr(error, "orig", None):  # how SQLAlchemy hands on a full, locked or damaged database
-            typer.echo(f"error: the store cannot be used: {cause}", err=True)
+            typer.echo(f"error: the store cannot be used: {str(cause).splitlines()[0]}", err=True)
             sys.exit(1)
         raise

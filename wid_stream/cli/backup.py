@@ -2,7 +2,7 @@ from pathlib import Path
 
 import typer
 
-from wid_stream.cli.common import AsJson, Config, Data, Yes, open_site, say, table
+from wid_stream.cli.common import AsJson, Config, Data, Yes, open_site, say, settings_from, table
 
 
 def backup(file: Path, data: Data = None, config: Config = None) -> None:
@@ -23,6 +23,16 @@ def restore(file: Path, yes: Yes = False, data: Data = None, config: Config = No
     backup.restore(site.store, file)
     site.galleries().rebuild()
     say(f"restored {len(writers.names(site.store))} writers")
+
+
+def move_store(yes: Yes = False, data: Data = None, config: Config = None) -> None:
+    """Move the data folder's SQLite store, whole, into the PostgreSQL database that the settings name."""
+    from wid_stream.store.moving import move_to_postgres
+
+    settings = settings_from(data, config)
+    if settings.database and not yes:
+        typer.confirm(f"The SQLite files in {settings.data} will be deleted once copied. Go on?", abort=True, err=True)
+    say(f"moved {move_to_postgres(settings)} rows")
 
 
 def audit(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:

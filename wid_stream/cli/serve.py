@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wid_stream.cli.common import Broker, Config, Data, MatcherName, RecognizerName, note, open_site, say
+from wid_stream.cli.common import Broker, Config, Data, MatcherName, RecognizerName, open_site, say
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
@@ -26,13 +26,13 @@ def serve(
     """Run the daemon and its console. Without --broker, it starts its own on loopback."""
     import asyncio
     import gc
-    import logging
     import signal
+
+    from wid_stream.logs import start_logging
 
     flags = {"broker": broker, "http_port": http_port, "embedded_port": embedded_port}
     site = open_site(data, config, matcher=matcher, recognizer=recognizer, **flags)
-    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(message)s")
-    logging.getLogger("wid_stream").setLevel(logging.INFO)
+    start_logging(site.settings.log_format == "json", _worker_name(site.settings.http_port))
 
     async def until_signalled() -> None:
         stop = asyncio.Event()
@@ -45,14 +45,27 @@ def serve(
     asyncio.run(until_signalled())
 
 
+def _worker_name(http_port: int) -> str:
+    """The same at every start, and different for each worker."""
+    import re
+    import socket
+
+    return re.sub("[^A-Za-z0-9]", "-", f"{socket.gethostname()}-{http_port}")
+
+
 def _announce(site: "Site", port: int) -> None:
+    import logging
+
     from wid_stream.console.address import link
     from wid_stream.store import tokens
 
     if secret := tokens.first(site.store):
         say(f"Open the console as its administrator. This link is shown only once: {link(site.settings, secret, port)}")
     else:
-        note(f"The console is at {link(site.settings, port=port)} (`wid-stream tokens create` makes a link to sign in)")
+        address = link(site.settings, port=port)
+        logging.getLogger(__name__).info(
+            "the console is at %s; `wid-stream tokens create` makes a link to sign in", address
+        )
 
 
 @asynccontextmanager
@@ -74,9 +87,11 @@ async def running(site: "Site", on_serving: Callable[[int], None] = lambda port:
         broker = (
             None
             if site.settings.broker
-            else await stack.enter_async_context(embedded_broker(site.settings.embedded_port))
+            else await stack.enter_async_context(
+                embedded_broker(site.settings.embedded_host, site.settings.embedded_port)
+            )
         )
-        service = Service(site)
+        service = Service(site, _worker_name(listener.getsockname()[1]))
         try:
             async with asyncio.TaskGroup() as group:
                 work = [service.run(), serve_http(listener, service), *([outlive(broker)] if broker else [])]

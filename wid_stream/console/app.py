@@ -7,15 +7,18 @@ from typing import Any
 import sqlalchemy as sql
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse, Response
+from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect
 
 from wid_stream.console.api import access, evidence, live, pad, sittings, writers
-from wid_stream.console.api.common import STRUCT_SCHEMAS, Staff
+from wid_stream.console.api.common import STRUCT_SCHEMAS, Staff, as_json, gives
 from wid_stream.console.backend import Backend
 from wid_stream.console.guard import Guard
+from wid_stream.daemon.survey import Health
 from wid_stream.errors import UserError
+from wid_stream.store.database import cause_of
 
 STATIC = Path(__file__).parent / "static"
 ABOUT = (
@@ -36,11 +39,20 @@ def build_app(backend: Backend) -> FastAPI:
     async def shell() -> FileResponse:
         return FileResponse(STATIC / "index.html")
 
-    @app.get("/health", tags=["Live"])
-    async def health() -> JSONResponse:
-        """Whether the daemon can take ink: 200 if so, else 503. It needs no token, and holds no names."""
-        state = backend.service.health()
-        return JSONResponse(state, 200 if state["healthy"] else 503)
+    @app.get("/health", tags=["Live"], responses=gives(Health))
+    async def health() -> Response:
+        """200 while this process is at work, or 503 if it is stuck and should be restarted. It needs no token."""
+        return as_json(state := backend.service.health(), 200 if state.alive else 503)
+
+    @app.get("/ready", tags=["Live"], responses=gives(Health))
+    async def readiness() -> Response:
+        """200 while this process can take ink, else 503. It needs no token."""
+        return as_json(state := backend.service.health(), 200 if state.ready else 503)
+
+    @app.get("/metrics", tags=["Live"], response_class=PlainTextResponse)
+    async def metrics() -> Response:
+        """For Prometheus. It needs no token, and names no pen or writer."""
+        return Response(generate_latest(backend.service.core.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/api/openapi.json", tags=["Access"])
     def this_schema(_: Staff) -> dict[str, Any]:
@@ -59,7 +71,7 @@ def build_app(backend: Backend) -> FastAPI:
 
     @app.exception_handler(sql.exc.DBAPIError)
     async def unstored(_: Request, error: sql.exc.DBAPIError) -> Response:
-        return JSONResponse({"detail": f"the store cannot be used: {error.orig}"}, 503)
+        return JSONResponse({"detail": f"the store cannot be used: {cause_of(error)}"}, 503)
 
     @app.exception_handler(ClientDisconnect)
     async def abandoned(_request: Request, _error: ClientDisconnect) -> Response:

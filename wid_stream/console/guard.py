@@ -14,6 +14,7 @@ from wid_stream.store import tokens
 from wid_stream.store.store import Store
 from wid_stream.wire import LARGEST_MESSAGE
 
+MONITORED = ("/health", "/ready", "/metrics")
 HEADERS = {
     # Evidence is shown in a frame that inherits this policy, hence its style sheet's hash.
     "Content-Security-Policy": f"default-src 'none'; script-src 'self'; style-src 'self' {STYLE_SOURCE}; "
@@ -27,8 +28,8 @@ HEADERS = {
 
 
 def is_public(path: str) -> bool:
-    """The health report and the pages' own files hold nothing about anyone."""
-    return path in ("/", "/health") or path.startswith("/static/")
+    """What monitors read, and the pages' own files, hold nothing about anyone."""
+    return path in ("/", *MONITORED) or path.startswith("/static/")
 
 
 def bearer(headers: Headers) -> str:
@@ -69,7 +70,7 @@ class Guard:
         except ValueError:
             host = ""
         # A name can be pointed at this machine by whoever owns it. A monitor's bare address cannot.
-        if scope["path"] == "/health" and as_ip(host):
+        if scope["path"] in MONITORED and as_ip(host):
             return
         if not (is_loopback(host) or host == urlsplit(self.public).hostname):
             raise HTTPException(400, "the console is not served under this name; see the setting console_url")

@@ -1,22 +1,18 @@
-"""What each pen is doing now. It only looks at the daemon's sessions, which other threads keep changing."""
+"""What each pen is doing now, on this daemon and on the rest of its fleet, with names."""
 
 import asyncio
 import time
-from collections import OrderedDict
 from math import inf
-from typing import Any, NamedTuple
 
 import msgspec
+from starlette.concurrency import run_in_threadpool
 
-from wid_stream.daemon.service import Service
-from wid_stream.daemon.sessions import OpenSession
-from wid_stream.engine.session import Session, Turn
-from wid_stream.engine.watch import Watch
+from wid_stream.daemon import survey
+from wid_stream.daemon.service import STORE_FAULTS, Service
+from wid_stream.daemon.survey import Glance, Health, Survey, WatchState
 from wid_stream.store.directory import Directory, Tenancy
 
 FRESH = 0.9  # seconds for which one survey serves every viewer
-LINGER = 120.0  # seconds for which a finished session stays on the board
-SLICE = 200  # sessions surveyed before the event loop gets a turn
 
 
 class PenRow(msgspec.Struct, frozen=True, gc=False):
@@ -38,106 +34,84 @@ class Rival(msgspec.Struct, frozen=True):
     probability: float
 
 
-class _Ended(NamedTuple):
-    at: float
-    row: PenRow
-    candidates: list[Rival]
+class Fleet(msgspec.Struct, frozen=True):
+    """`trouble` says why some ink is not being judged as it comes, if that is so."""
+
+    trouble: str | None
+    partitions: int
+    workers: list[Health]
 
 
 class Board:
     def __init__(self, service: Service) -> None:
-        self.core, self.intake = service.core, service.core.intake
-        self._ended: OrderedDict[str, _Ended] = OrderedDict()
-        self._erased = self.directory.erased
+        self.service = service
+        self._others: list[Survey] = []
         self._rows: dict[str, PenRow] = {}
-        self._surveyed, self._surveying = -inf, asyncio.Lock()
-        service.listeners.append(self._hear)
+        self._asked, self._surveyed, self._surveying = -inf, -inf, asyncio.Lock()
 
     @property
     def directory(self) -> Directory:
-        return self.core.outlook.directory
-
-    @property
-    def sitting_is_open(self) -> bool:
-        return any(each.sitting and not each.closed_at for each in self.directory.watches.values())
+        return self.service.core.outlook.directory
 
     async def rows(self) -> dict[str, PenRow]:
         """By pen, each from its most recent session."""
         async with self._surveying:
             if time.monotonic() - self._surveyed > FRESH:
-                rows = {pen: ended.row for pen, ended in self._recently_ended().items()}
-                latest: dict[str, float] = {}
-                for count, session in enumerate(list(self.intake.sessions.values()), 1):
-                    if not session.at_rest and session.active_at >= latest.get(session.pen, 0):
-                        rows[session.pen], latest[session.pen] = self._row(session), session.active_at
-                    if not count % SLICE:
-                        await asyncio.sleep(0.001)
-                self._rows, self._surveyed = rows, time.monotonic()
+                self._rows = await run_in_threadpool(self._tabulate, await self._other_workers())
+                self._surveyed = time.monotonic()
         return self._rows
 
-    def verdict(self, pen: str, name: str) -> tuple[PenRow | None, list[Rival]]:
-        """One session as it stands, which between published verdicts is more than MQTT tells."""
-        session = self.intake.sessions.get((pen, name))
-        if session and not session.at_rest:
-            names, turn = self.directory.names, _turn(session)
-            known = [each for each in turn.candidates if each.writer in names]
-            return self._row(session), [Rival(names[each.writer], each.score, each.probability) for each in known]
-        ended = self._recently_ended().get(pen)
-        return (ended.row, ended.candidates) if ended and ended.row.session == name else (None, [])
+    async def fleet(self) -> Fleet:
+        workers = [self.service.health(), *(each.health for each in await self._other_workers())]
+        partitions = self.service.site.settings.partitions or 1
+        served = {partition for each in workers if each.journal == "writable" for partition in each.partitions}
+        if len(served) == partitions:
+            trouble = "falling behind" if any(each.overloaded for each in workers) else None
+        elif served:
+            trouble = f"{partitions - len(served)} of {partitions} partitions are not served"
+        else:
+            trouble = "broker unreachable" if workers[0].journal == "writable" else "ink cannot be stored"
+        return Fleet(trouble, partitions, sorted(workers, key=lambda each: each.worker))
 
-    def tenancy(self, pen: str) -> Tenancy | None:
-        for each in self.directory.tenancies.get(pen, ()):
-            if each.until == inf:
-                return each
-        return None
+    async def session(self, pen: str, name: str) -> tuple[int, PenRow | None, list[Rival]]:
+        """How many strokes have arrived, and the verdict as it stands, which is more than MQTT tells."""
+        core, others = self.service.core, await self._other_workers()
+        own = core.intake.sessions.get((pen, name))
+        known = [*(glance for each in others for glance in each.sessions), *core.recorder.ended.recent(time.time())]
+        known += [survey.glance_at(own)] if own and not own.at_rest else []
+        glance = next((each for each in reversed(known) if (each.pen, each.session) == (pen, name)), None)
+        if not glance:
+            return own.arrivals.next if own else 0, None, []
+        watches = {key: state for each in others for key, state in each.watches.items()}
+        row, names = self._row(glance, watches | dict(survey.watch_states(core.intake))), self.directory.names
+        rivals = [Rival(names[it.writer], it.score, it.probability) for it in glance.candidates if it.writer in names]
+        return glance.next, row, rivals
 
-    def _row(self, session: OpenSession) -> PenRow:
-        directory, problem = self.directory, _problem(session)
-        if (tenancy := self.tenancy(session.pen)) and (watched := directory.watches.get(tenancy.watch)):
-            state, characters = self._watched(tenancy)
-            state = state if watched.sitting else "enrolling"
-            name = directory.names.get(watched.writer)
-            return PenRow(session.pen, session.name, state, name, characters, problem, watched.sitting)
-        turn = _turn(session)
-        # Counted by hand, since `tallies` would add up the statistics too.
-        characters = sum([each.characters for each in turn.ink.settled])
-        characters += sum([held.tally.characters for held in turn.ink.tail])
-        name = directory.names.get(turn.writer or 0)
-        state = turn.state if turn.state and (name or turn.state == "unknown") else "insufficient"
-        return PenRow(session.pen, session.name, state, name, characters, problem)
+    async def _other_workers(self) -> list[Survey]:
+        service = self.service
+        if service.site.store.shared and time.monotonic() - self._asked > FRESH / 2:
+            self._asked, journal = time.monotonic(), service.site.store.journal
+            try:
+                self._others = await run_in_threadpool(survey.shared_by_others, journal, service.name, time.time())
+            except STORE_FAULTS:  # this worker's own health tells of it
+                self._others = []
+        return self._others
 
-    def _watched(self, tenancy: Tenancy) -> tuple[str, int]:
-        if tenancy.exempt or not (desk := self.intake.seating.desks.get(tenancy.watch)):
-            return "exempt" if tenancy.exempt else "watched", 0
-        watch = state if isinstance(state := desk.stream.state, Watch) else desk.stream.summary
-        return "mismatched" if watch.mismatched else "confirmed" if watch.confirmed else "watched", watch.characters
+    def _tabulate(self, others: list[Survey]) -> dict[str, PenRow]:
+        surveys = [*others, self.service.survey()]
+        watches = {key: state for each in surveys for key, state in each.watches.items()}
+        glances = sorted((it for each in surveys for it in each.sessions), key=lambda it: (not it.final, it.active_at))
+        return {pen: self._row(glance, watches) for pen, glance in {each.pen: each for each in glances}.items()}
 
-    def _hear(self, topic: str, payload: bytes) -> None:
-        if self.intake.topics.split(topic)[1] == "writer" and b'"final":true' in payload:
-            body: dict[str, Any] = msgspec.json.decode(payload)
-            ended = self._recently_ended()
-            ended.pop(body["pen"], None)
-            if body["characters"]:  # a seat's ink goes to its watch, and leaves the session with none
-                row = msgspec.convert(body, PenRow)
-                ended[row.pen] = _Ended(time.monotonic(), row, msgspec.convert(body["candidates"], list[Rival]))
+    def _row(self, glance: Glance, watches: dict[int, tuple[WatchState, int]]) -> PenRow:
+        directory, pen = self.directory, glance.pen
+        if (tenancy := self._tenancy(pen)) and (watched := directory.watches.get(tenancy.watch)):
+            seat, characters = ("exempt", 0) if tenancy.exempt else watches.get(tenancy.watch, ("watched", 0))
+            name, shown = directory.names.get(watched.writer), seat if watched.sitting else "enrolling"
+            return PenRow(pen, glance.session, shown, name, characters, glance.problem, watched.sitting)
+        name = directory.names.get(glance.writer or 0)
+        state = glance.state if glance.state and (name or glance.state == "unknown") else "insufficient"
+        return PenRow(pen, glance.session, state, name, glance.characters, glance.problem, final=glance.final)
 
-    def _recently_ended(self) -> OrderedDict[str, _Ended]:
-        ended = self._ended
-        if self._erased != self.directory.erased:  # these hold names, not keys
-            self._erased = self.directory.erased
-            ended.clear()
-        while ended and next(iter(ended.values())).at < time.monotonic() - LINGER:
-            ended.popitem(last=False)
-        return ended
-
-
-def _turn(session: OpenSession) -> Turn:
-    return state.turn if isinstance(state := session.stream.state, Session) else Turn()
-
-
-def _problem(session: OpenSession) -> str | None:
-    if session.stream.set_aside:
-        return "its ink hangs a plugin, and is not read"
-    if session.arrivals.contested:
-        return "two devices may share this id"
-    return "strokes are missing" if session.order.blocked or session.arrivals.missing else None
+    def _tenancy(self, pen: str) -> Tenancy | None:
+        return next((each for each in self.directory.tenancies.get(pen, ()) if each.until == inf), None)

@@ -18,7 +18,7 @@ from wid_stream.engine.watch import Watch
 from wid_stream.store.journal import Summary
 
 STROKES_A_ROUND, STROKES_A_STREAM = 1500, 16
-SESSION_SNAPSHOT, WATCH_SNAPSHOT = 200, 25  # strokes between snapshots; a seat's status is read from its last
+SESSION_SNAPSHOT, WATCH_SNAPSHOT = 80, 25  # strokes between snapshots; a seat's status is read from its last
 
 
 class Result(NamedTuple):
@@ -82,7 +82,7 @@ class Analyst:
     def _job(self, stream: Stream, steps: list[Step]) -> Job | None:
         if stream.key in self.deadline.condemned:
             stream.set_aside = True
-        if stream.set_aside or not (found := self.context_for(stream)):
+        if stream.set_aside or stream.given_up or not (found := self.context_for(stream)):
             return None
         context, claimed = found
         toolkit, summary = context.gallery.toolkit, stream.summary

@@ -19,10 +19,10 @@ def free_port() -> int:
 
 
 @asynccontextmanager
-async def embedded_broker(port: int) -> AsyncIterator[asyncio.subprocess.Process]:
+async def embedded_broker(host: str, port: int) -> AsyncIterator[asyncio.subprocess.Process]:
     pipe = asyncio.subprocess.PIPE
     child = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", __name__, str(port), stdin=pipe, stdout=pipe
+        sys.executable, "-P", "-m", __name__, host, str(port), stdin=pipe, stdout=pipe
     )
     assert child.stdin
     assert child.stdout
@@ -30,7 +30,7 @@ async def embedded_broker(port: int) -> AsyncIterator[asyncio.subprocess.Process
         if await child.stdout.readline() != b"ready\n":
             raise UserError(
                 f"the embedded broker cannot listen on port {port}. If a broker runs there already, add "
-                f"--broker mqtt://{LOOPBACK}:{port}; or else choose another port with --embedded-port"
+                f"--broker mqtt://{host}:{port}; or else choose another port with --embedded-port"
             )
         yield child
     finally:
@@ -40,11 +40,11 @@ async def embedded_broker(port: int) -> AsyncIterator[asyncio.subprocess.Process
         await child.wait()
 
 
-async def _serve(port: int) -> None:
+async def _serve(host: str, port: int) -> None:
     from amqtt.broker import Broker
 
     plugins = {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}}
-    listeners = {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}}
+    listeners = {"default": {"type": "tcp", "bind": f"{host}:{port}"}}
     await Broker({"listeners": listeners, "plugins": plugins}).start()
     print("ready", flush=True)
     await asyncio.to_thread(sys.stdin.read)  # ends when the daemon does, however it dies
@@ -56,4 +56,4 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     logging.disable()
     with suppress(Exception):
-        asyncio.run(_serve(int(sys.argv[1])))
+        asyncio.run(_serve(sys.argv[1], int(sys.argv[2])))

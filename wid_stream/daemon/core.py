@@ -1,4 +1,4 @@
-"""The daemon without its sockets and timers. Three threads each call one method, and tests call all three in turn."""
+"""The daemon without its sockets and timers. Each of its threads calls one method, and tests call them in turn."""
 
 import logging
 from collections import deque
@@ -11,13 +11,16 @@ import sqlalchemy as sql
 from wid_stream.daemon.analyst import Analyst, Result
 from wid_stream.daemon.deadline import Deadline
 from wid_stream.daemon.intake import Intake, Moment
+from wid_stream.daemon.metrics import Metrics
 from wid_stream.daemon.outlook import Outlook
 from wid_stream.daemon.recorder import Recorder
 from wid_stream.daemon.streams import Stream, Work
 from wid_stream.engine import reports
-from wid_stream.store import erasure, recordings
-from wid_stream.store.journal import Journal, Mail
+from wid_stream.store import erasure, recordings, schema
+from wid_stream.store.claims import Claims, ClaimsLost, FleetClaims
+from wid_stream.store.journal import Changes, Journal, Mail
 from wid_stream.store.site import Site
+from wid_stream.wire import Topics
 
 log = logging.getLogger(__name__)
 
@@ -39,25 +42,38 @@ class Stored(NamedTuple):
 
 class Core:
     def __init__(self, site: Site, now: Moment) -> None:
-        self.site = site
-        Outlook.read(site).rebuild(wait=True)
-        self.outlook = Outlook.read(site)
-        self.journal = Journal(site.store.journal)
+        self.site, self.topics, self.metrics = site, Topics(site.settings.prefix), Metrics()
+        self.outlook = Outlook.current(site)
         self.deadline = Deadline(site.store.folder, site.settings.plugin_deadline_seconds)
         if self.deadline.hang:
             log.error("a plugin hung the last process:\n%s", self.deadline.hang)
-        self.intake = Intake(self.journal, site.settings, lambda pen: self.outlook.gallery_for(pen).toolkit.identity)
-        self.recorder = Recorder(self.intake)
         self.analyst = Analyst(lambda stream: self.outlook.context_for(stream), self.deadline)
         self._work: deque[Work] = deque()
         self._results: deque[Result] = deque()
         self._forget: deque[Stream] = deque()
-        self._delivered: deque[int] = deque()
         self._swept = self._expired = now.clock
         self._rebuilt, self._scrubbed, self._scrubs_due = True, self.outlook.directory.erased, 0
-        erasure.scrub_journal(site.store, for_good=True)
-        self.intake.directory = self.outlook.directory
-        self.intake.resume(now)
+        self._begin()
+        self._rebalance(now)
+
+    def start_afresh(self) -> None:
+        """After `ClaimsLost`. What was not committed is forgotten, and was never acknowledged or published."""
+        for partition in list(self.intake.partitions):
+            self.intake.let_go(partition)
+        self._begin()
+
+    def _begin(self) -> None:
+        site, store, partitions = self.site, self.site.store, self.site.settings.partitions or 1
+        terms = f"{site.settings.prefix} {site.policy} {site.toolkit().identity}"
+        self.claims = FleetClaims(store.journal, partitions, terms) if store.shared else Claims(store.journal)
+        self.journal = Journal(store.journal, partitions)
+        self.intake = Intake(
+            self.journal, site.settings, self.metrics, lambda pen: self.outlook.gallery_for(pen).toolkit.identity
+        )
+        self.intake.seating.directory = self.outlook.directory
+        self.recorder = Recorder(self.intake)
+        self._mail: list[Mail] = []
+        self._delivered: deque[int] = deque()
 
     @property
     def overloaded(self) -> bool:
@@ -69,24 +85,60 @@ class Core:
 
     def store(self, messages: Iterable[Received], now: Moment) -> Stored:
         """Take in messages and results, and commit. After an error, call again with no messages until it works."""
+        if self.claims.lost:
+            raise ClaimsLost(self.claims.lost)
         intake = self.intake
-        intake.directory = self.outlook.directory
+        intake.seating.directory = self.outlook.directory
         for topic, payload in messages:
             intake.receive(topic, payload, now)
+        self.commit(now)
+        if sweeping := now.clock - self._swept >= 1:
+            self._swept = now.clock
+        self._rebalance(now)
+        self.recorder.alerts.pair_swapped_seats(now, sweeping)
+        if sweeping:
+            intake.sweep(now)
+        stored, self._mail = Stored(intake.replies(now), self._mail), []
+        return stored
+
+    def commit(self, now: Moment) -> None:
         while self._results:
-            self.recorder.record(self._results[0], now)
+            if not self._results[0].stream.given_up:
+                self.recorder.record(self._results[0], now)
             self._results.popleft()
         while self._delivered:
-            self.journal.changes.delivered.append(self._delivered.popleft())
-        mail = self.journal.commit()
-        if intake.work:
-            self._work.append(intake.work.copy())
-            intake.work.clear()
-        replies = intake.replies(now)
-        if now.clock - self._swept >= 1:
-            self._swept = now.clock
-            intake.sweep(now)
-        return Stored(replies, mail)
+            self.journal.changes.spent[schema.outbox].append(self._delivered.popleft())
+        self._mail += self.journal.commit(self.claims.writing)
+        if self.intake.work:
+            self._work.append(self.intake.work.copy())
+            self.intake.work.clear()
+
+    def _rebalance(self, now: Moment) -> None:
+        """Take up or let go of one partition, so that the others' pens wait little. No change may be waiting."""
+        intake, held = self.intake, self.claims.held
+        if len(held) > self.claims.quota:
+            intake.let_go(partition := max(held))
+            self.claims.release(partition)
+            log.info("let go of partition %d", partition, extra={"partition": partition})
+        elif held - intake.partitions:
+            self._take_up(min(held - intake.partitions), now)
+
+    def _take_up(self, partition: int, now: Moment) -> None:
+        intake, erased = self.intake, self.outlook.directory.erased
+        try:
+            with self.claims.writing() as journal:
+                erasure.scrub(self.site.store, journal, lambda pen: intake.seating.partition_of(pen) == partition)
+            mail = self.journal.take_up(partition)
+            intake.take_up(partition, now)
+        except BaseException:
+            intake.let_go(partition)
+            self.journal.changes = Changes()
+            raise
+        self._mail += mail
+        if self.outlook.directory.erased != erased:  # its scrub may have missed these sessions
+            self._scrubs_due = 2
+        if self.site.store.shared:
+            log.info("took up partition %d", partition, extra={"partition": partition})
 
     def analyse(self) -> None:
         while self._work:
@@ -105,13 +157,16 @@ class Core:
             # Ink that was on its way to the journal during the erasure lands a moment later.
             self._scrubbed, self._scrubs_due = self.outlook.directory.erased, 2
         if self._scrubs_due:
-            touched = set(erasure.scrub_journal(store, for_good=self._scrubs_due == 1))
+            with self.claims.writing() as journal:
+                touched = set(erasure.scrub(store, journal, lambda pen: self._scrubs_due == 1 and self.intake.has(pen)))
             if self._scrubs_due == 2:
                 self._forget += [
                     each.stream for each in list(self.intake.sessions.values()) if each.stream.key in touched
                 ]
             store.journal.purge_log()
             self._scrubs_due -= 1
+        if 0 not in self.intake.partitions:  # one worker is enough for the rest
+            return
         recordings.stop_finished(store, self.outlook.directory, now.wall, self.site.settings.idle_seconds)
         if now.clock - self._expired >= EXPIRE_EVERY:
             self._expired = now.clock
@@ -122,13 +177,22 @@ class Core:
         if not self._rebuilt:
             self._rebuilt = True
             try:
-                self._rebuilt = self.outlook.rebuild(wait=False) and self._rebuilt
+                self._rebuilt = self.outlook.rebuild() and self._rebuilt
             except sql.exc.OperationalError:
                 self._rebuilt = False
                 raise
 
-    def render(self, mail: Mail) -> bytes:
-        return msgspec.json.encode(reports.named(msgspec.msgpack.decode(mail.body), self.outlook.directory.names))
+    def render(self, mail: Mail) -> list[tuple[str, bytes]]:
+        """The topic and the payload; and then the pen's own copy, if it may have one."""
+        directory, (pen, _) = self.outlook.directory, self.topics.split(mail.topic)
+        bodies = {mail.topic: (body := reports.named(msgspec.msgpack.decode(mail.body), directory.names))}
+        if (
+            self.site.settings.tell_pens
+            and mail.topic == self.topics.pen(pen, "writer")
+            and not directory.sitting_is_open
+        ):
+            bodies[self.topics.pen(pen, "verdict")] = {key: body[key] for key in body if key != "candidates"}
+        return [(topic, msgspec.json.encode(body)) for topic, body in bodies.items()]
 
     def delivered(self, keys: Iterable[int]) -> None:
         self._delivered += keys

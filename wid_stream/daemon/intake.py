@@ -2,13 +2,14 @@
 
 import logging
 import zlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from wid_stream.daemon import pens
+from wid_stream.daemon.metrics import Metrics
 from wid_stream.daemon.pens import Pen
 from wid_stream.daemon.seating import Charge, Seating, charge
 from wid_stream.daemon.sessions import OpenSession
@@ -16,7 +17,6 @@ from wid_stream.daemon.streams import Step, Stream, Work
 from wid_stream.engine.reports import is_late
 from wid_stream.errors import InkError, UserError
 from wid_stream.settings import Settings
-from wid_stream.store.directory import Directory
 from wid_stream.store.journal import Journal
 from wid_stream.wire import Ack, InkMessage, Problem, Refusal, Sound, Topics, decode_ink, decode_stroke, topic_id
 
@@ -34,24 +34,37 @@ class Moment(NamedTuple):
 class Intake:
     """`version_for` gives the version of the toolkit that reads a pen."""
 
-    def __init__(self, journal: Journal, settings: Settings, version_for: Callable[[str], str]) -> None:
-        self.journal, self.settings, self.version_for = journal, settings, version_for
-        self.topics, self.directory = Topics(settings.prefix), Directory()
+    def __init__(
+        self, journal: Journal, settings: Settings, metrics: Metrics, version_for: Callable[[str], str]
+    ) -> None:
+        self.version_for = version_for
+        self.journal, self.settings, self.metrics, self.topics = journal, settings, metrics, Topics(settings.prefix)
         self.work: Work = []
         self.seating = Seating(journal, self.work)
+        self.partitions: frozenset[int] = frozenset()
         self.sessions: dict[tuple[str, str], OpenSession] = {}
         self.pens: dict[str, Pen] = defaultdict(Pen)
-        self.counts: Counter[str] = Counter()
         self._problems: list[tuple[str, bytes]] = []
         self._unacknowledged: dict[OpenSession, tuple[float, int]] = {}  # when an ack is due, and the last `next`
         self._prompt: set[OpenSession] = set()
 
-    def resume(self, now: Moment) -> None:
-        self.seating.resume(self.directory, now.wall)
+    def has(self, pen: str) -> bool:
+        return self.seating.partition_of(pen) in self.partitions
+
+    def take_up(self, partition: int, now: Moment) -> None:
+        self.seating.take_up(partition, now.wall)
         for row in self.journal.open_sessions():
-            session = self._open(row.id, row.pen, row.name, now)
-            session.resume(row, self.version_for(row.pen))
-            self._acknowledge(session, session.arrivals.next, now)
+            if self.seating.partition_of(row.pen) == partition:
+                session = self._open(row.pen, row.name, row, now)
+                self._acknowledge(session, session.arrivals.next, now)
+        self.partitions |= {partition}
+
+    def let_go(self, partition: int) -> None:
+        self.partitions -= {partition}
+        self.seating.let_go(partition)
+        for session in [each for each in self.sessions.values() if each.stream.partition == partition]:
+            session.stream.given_up = True
+            self._close(session)
 
     def receive(self, topic: str, payload: bytes | None, now: Moment) -> None:
         """A payload of None stands for one that was dropped for lack of room."""
@@ -69,7 +82,7 @@ class Intake:
             self.report(pen, refusal.problem, now)
 
     def report(self, pen: str, problem: Problem, now: Moment) -> None:
-        self.counts[problem.error] += 1
+        (self.metrics.gaps if problem.error == "gap" else self.metrics.refusals.labels(problem.error)).inc()
         if self.pens[pen].errors.take(1, now.wall) and len(pen) < 1000:
             self._problems.append((self.topics.pen(pen, "error"), msgspec.json.encode(problem)))
 
@@ -78,12 +91,11 @@ class Intake:
             session.rested(cursor)
 
     def sweep(self, now: Moment) -> None:
-        """Time-outs. Call about once a second, and only just after a commit, since it forgets resting sessions."""
+        """Time-outs. Call about once a second, and only after a commit, since it forgets resting sessions."""
         for session in list(self.sessions.values()):
             if session.at_rest:
                 if session not in self._unacknowledged:
-                    del self.sessions[session.pen, session.name]
-                    self.pens[session.pen].sessions -= 1
+                    self._close(session)
             elif session.order.blocked:
                 if now.clock - session.unblocked >= self.settings.gap_seconds:
                     self._skip_gap(session, now)
@@ -91,10 +103,10 @@ class Intake:
                 session.rest()
         for pen in [pen for pen, known in self.pens.items() if known.forgettable(now.wall)]:
             del self.pens[pen]
-        self.seating.follow(self.directory, now.wall)
+        self.seating.follow(self.partitions, now.wall)
 
     def replies(self, now: Moment) -> list[tuple[str, bytes]]:
-        """Acks that are due, and errors. Call only just after a commit."""
+        """Acks that are due, and errors. Call only when all that was received has been committed."""
         replies, self._problems = self._problems, []
         due, self._prompt = self._prompt, set()
         for session, (at, _) in self._unacknowledged.items():  # in the order in which they fall due
@@ -139,7 +151,7 @@ class Intake:
     ) -> None:
         session.heard = now.clock
         session.note_arrival(len(numbered), now.wall)
-        tenancies = self.directory.tenancies.get(session.pen)
+        tenancies = self.seating.directory.tenancies.get(session.pen)
         whose = charge(tenancies, written, session.earliest, now.wall) if tenancies else Charge()
         if not (whose.clear or session.earliest or any(each.until > now.wall for each in tenancies or ())):
             whose = Charge()  # a new session on a pen that is free again
@@ -150,14 +162,14 @@ class Intake:
             except InkError as error:
                 self.report(session.pen, Problem("bad_stroke", str(error), session.name, (number, number + 1)), now)
             session.store(Step(number, None, written, now.wall), sound, whose)
-        self.counts["strokes"] += len(numbered)
+        self.metrics.strokes.inc(len(numbered))
         if not is_late(written, now.wall) and self.pens[session.pen].alternates(session.name):
-            log.warning("two devices seem to share the pen id %s", session.pen)
+            log.warning("two devices seem to share the pen id %s", session.pen, extra={"pen": session.pen})
             self.report(session.pen, Problem("shared_pen", "two devices seem to use this id; give each its own"), now)
 
     def _check_repeats(self, session: OpenSession, repeats: dict[int, msgspec.Raw], as_json: bool) -> None:
         """Other ink under a used number must not be acknowledged as stored."""
-        self.counts["repeats"] += len(repeats)
+        self.metrics.repeats.inc(len(repeats))
         stored = self.journal.stored_ink(session.stream.key, min(repeats), max(repeats) + 1)
         checksums: dict[int, int | None] = {0: session.arrivals.first_checksum}
         checksums |= {number: zlib.crc32(ink) for number, ink in stored.items()}
@@ -176,20 +188,30 @@ class Intake:
                 raise Refusal("conflict", detail, session.name)
 
     def _find(self, pen: str, name: str, now: Moment) -> OpenSession:
+        if not self.has(pen):
+            raise Refusal(
+                "misrouted", "the broker and the workers differ in `partitions`; see `wid-stream doctor`", name
+            )
         if len(self.sessions) >= self.settings.most_sessions or self.pens[pen].sessions >= pens.MOST_SESSIONS:
             raise Refusal("too_many_sessions", "end finished sessions, and resend this in a moment", name)
-        row = self.journal.session(pen, name)
-        session = self._open(row.id if row else next(self.journal.keys), pen, name, now)
+        return self._open(pen, name, self.journal.session(pen, name), now)
+
+    def _open(self, pen: str, name: str, row: Any, now: Moment) -> OpenSession:
+        key = row.id if row else self.journal.new_key(self.seating.partition_of(pen))
+        session = OpenSession(self.journal, self.seating, key, pen, name, now.clock)
         if row:
             session.resume(row, self.version_for(pen))
         else:
             session.save()
-        return session
-
-    def _open(self, key: int, pen: str, name: str, now: Moment) -> OpenSession:
-        session = self.sessions[pen, name] = OpenSession(self.journal, self.seating, key, pen, name, now.clock)
+        self.sessions[pen, name] = session
         self.pens[pen].sessions += 1
         return session
+
+    def _close(self, session: OpenSession) -> None:
+        del self.sessions[session.pen, session.name]
+        self.pens[session.pen].sessions -= 1
+        self._unacknowledged.pop(session, None)
+        self._prompt.discard(session)
 
     def _skip_gap(self, session: OpenSession, now: Moment) -> None:
         gap = session.order.skip()

@@ -3,8 +3,6 @@
 import logging
 from dataclasses import dataclass, field
 
-from filelock import Timeout
-
 from wid_stream.daemon.streams import Stream
 from wid_stream.engine.context import Context
 from wid_stream.engine.gallery import Gallery
@@ -28,17 +26,25 @@ class Outlook:
     @classmethod
     def read(cls, site: Site) -> "Outlook":
         directory = read_directory(site.store)
-        wanted = {site.settings.recognizer, *(set(directory.recognizers.values()) & site.plugins.recognizers.keys())}
-        return cls(site, directory, {name: site.galleries(name).load() for name in wanted})
+        return cls(site, directory, {name: site.galleries(name).load() for name in _recognizers(site, directory)})
 
-    def rebuild(self, wait: bool) -> bool:
-        """Bring the stored galleries up to date, unless a command is doing so."""
+    @classmethod
+    def current(cls, site: Site) -> "Outlook":
+        for name in _recognizers(site, read_directory(site.store)):
+            site.galleries(name).rebuild()
+        return cls.read(site)
+
+    def rebuild(self) -> bool:
+        """Bring the stored galleries up to date, unless a command or another worker is doing so."""
         try:
-            with self.site.store.rebuilding.acquire(blocking=wait):
-                for name in self.galleries:
-                    self.site.galleries(name).rebuild()
-        except Timeout:
+            self.site.store.rebuilding.acquire(blocking=False)
+        except TimeoutError:
             return False
+        try:
+            for name in self.galleries:
+                self.site.galleries(name).rebuild()
+        finally:
+            self.site.store.rebuilding.release()
         return True
 
     def gallery_for(self, pen: str) -> Gallery:
@@ -63,3 +69,7 @@ class Outlook:
                 log.error("%s", error)
         context = self._contexts[watched.sitting]
         return (context, watched.writer) if context else None
+
+
+def _recognizers(site: Site, directory: Directory) -> set[str]:
+    return {site.settings.recognizer, *(set(directory.recognizers.values()) & site.plugins.recognizers.keys())}

@@ -1,16 +1,18 @@
-"""Writes the analyst's results into the journal: snapshots, findings, and the messages that they call for."""
+"""Writes the analyst's results into the journal: snapshots, and the messages that they call for."""
 
 import logging
 
 from msgspec.structs import replace
 
 from wid_stream import blobs
+from wid_stream.daemon.alerts import Alerts
 from wid_stream.daemon.analyst import Result
 from wid_stream.daemon.intake import Intake, Moment
 from wid_stream.daemon.routing import Router
 from wid_stream.daemon.streams import Step, Stream
+from wid_stream.daemon.survey import Ended
 from wid_stream.engine import reports
-from wid_stream.engine.outcomes import Decision, Fault, Finding, Transcript
+from wid_stream.engine.outcomes import Decision, Fault, Transcript
 from wid_stream.store import schema
 from wid_stream.wire import Problem
 
@@ -23,18 +25,20 @@ class Recorder:
     def __init__(self, intake: Intake) -> None:
         self.intake, self.journal, self.topics = intake, intake.journal, intake.topics
         self.router = Router(self.journal, self.topics) if intake.settings.routing else None
+        self.metrics, self.alerts, self.ended = intake.metrics, Alerts(intake), Ended()
 
     def record(self, result: Result, now: Moment) -> None:
         stream = result.stream
-        if not stream.pen and stream.key not in self.intake.directory.watches:
+        if not stream.pen and stream.key not in self.intake.seating.directory.watches:
             return
+        self.metrics.lag.observe(now.wall - (result.steps[0].received or now.wall))
         for outcome in result.outcomes:
             if isinstance(outcome, Fault):
                 self._fault(stream, "plugin_failed", f"{outcome.detail}; the ink is stored, but some was not read", now)
         if stream.pen:
             self._record_session(stream.pen, result, now)
         else:
-            self._record_watch(result, now)
+            self.alerts.record(result, now)
         if result.summary is not None:
             self.journal.changes.put(
                 schema.snapshots,
@@ -50,25 +54,25 @@ class Recorder:
         stream, steps = result.stream, result.steps
         inked = [step for step in steps if step.drawn]
         decisions = [outcome for outcome in result.outcomes if isinstance(outcome, Decision)]
-        watched = pen in self.intake.directory.tenancies
-        for decision in decisions:
-            if watched and not decision.characters:  # its ink went to a watch
-                continue
+        directory = self.intake.seating.directory
+        # A session whose ink all went to a watch has nothing to say.
+        told = [each for each in decisions if each.characters or pen not in directory.tenancies]
+        self._measure(stream, inked, told, now)
+        for decision in told:
             cause = next((step for step in reversed(inked) if step.number < decision.stop), stream.latest)
             body = reports.verdict(decision, pen, stream.name, now.wall) | reports.timing(cause.written, cause.received)
-            self.journal.post(self.topics.pen(pen, "writer"), body)
-            self.intake.counts[decision.state] += decision.final
+            self.journal.post(stream.partition, self.topics.pen(pen, "writer"), body)
             if decision.writer is not None:
                 key = stream.key, decision.writer
                 self.journal.changes.put(schema.authors, key, session_id=stream.key, writer_id=decision.writer)
         for text in (outcome for outcome in result.outcomes if isinstance(outcome, Transcript)):
             body = {"id": f"{pen}/{stream.name}/text/{text.first}-{text.stop}", "pen": pen, "session": stream.name}
             body |= {"strokes": [text.first, text.stop], "text": text.text}
-            self.journal.post(self.topics.pen(pen, "text"), body, stream.key)
+            self.journal.post(stream.partition, self.topics.pen(pen, "text"), body, stream.key)
         if inked:
             stream.latest = Step(0, None, inked[-1].written, inked[-1].received)
         if self.router:
-            numbers, routes = [step.number for step in inked], self.intake.directory.routes
+            numbers, routes = [step.number for step in inked], directory.routes
             stream.course = self.router.forward(stream, stream.course, numbers, decisions, routes)
         if stream.set_aside and (session := self.intake.sessions[pen, stream.name]) and not session.arrivals.set_aside:
             session.arrivals.set_aside = True
@@ -77,52 +81,21 @@ class Recorder:
         if steps[-1].rest:
             self.intake.rested(stream, result.cursor)
 
-    def _record_watch(self, result: Result, now: Moment) -> None:
-        watch, changes = result.stream.key, self.journal.changes
-        for finding in (outcome for outcome in result.outcomes if isinstance(outcome, Finding)):
-            row = {"watch_id": watch, "count": finding.count, "kind": finding.kind, "likely_id": finding.likely}
-            span = {"first": finding.first, "stop": finding.stop, "at": now.wall}
-            changes.put(schema.findings, (watch, finding.count), **row, **span, swapped_with=None)
-            self._alert(watch, finding, now)
-        if result.likely is not None and result.summary is not None:
-            self._pair(watch, result.likely, now)
-
-    def _pair(self, watch: int, likely: int, now: Moment) -> None:
-        """Note whose hand it seems to be. Two candidates who each show the other's have swapped seats."""
-        watches, own = self.intake.directory.watches, self.journal.last_finding(watch)
-        if not own or own["swapped_with"]:
-            return
-        own["likely_id"] = likely
-        pair = {watch: own}
-        for key, other in watches.items():
-            if (other.writer, other.sitting) == (likely, watches[watch].sitting):
-                theirs = self.journal.last_finding(key)
-                if theirs and theirs["likely_id"] == watches[watch].writer and not theirs["swapped_with"]:
-                    own["swapped_with"], theirs["swapped_with"], pair[key] = key, watch, theirs
-                    finding = Finding(
-                        own["count"], own["kind"], watches[watch].writer, likely, own["first"], own["stop"]
-                    )
-                    swap = {"id": f"{watch}/{own['count']}/swap", "alert": "seat_swap"}
-                    self._alert(
-                        watch, finding, now, **swap, episodes=[f"{k}/{row['count']}" for k, row in pair.items()]
-                    )
-        for key, row in pair.items():
-            self.journal.changes.put(schema.findings, (key, row["count"]), **row)
-
-    def _alert(self, watch: int, finding: Finding, now: Moment, **extra: object) -> None:
-        watched = self.intake.directory.watches[watch]
-        if watched.sitting is None:
-            return
-        rows = [row for row in self.journal.evidence(watch, finding.first, finding.stop) if row.ink and row.counts]
-        last = rows[-1]
-        first = next(row for row in rows if (row.pen, row.session) == (last.pen, last.session))
-        body = reports.alert(finding, watch, last.pen, last.session, now.wall)
-        body |= {"strokes": [first.number, last.number + 1], "sitting": watched.sitting_name}
-        self.journal.post(self.topics.alerts, body | reports.timing(last.written_at, last.received_at) | extra)
+    def _measure(self, stream: Stream, inked: list[Step], decisions: list[Decision], now: Moment) -> None:
+        if inked and not inked[0].number:
+            stream.unanswered_since = inked[0].received
+        for decision in decisions:
+            if stream.unanswered_since and decision.state != "insufficient":
+                self.metrics.time_to_verdict.observe(now.wall - stream.unanswered_since)
+                stream.unanswered_since = None
+            if decision.final:
+                self.metrics.verdicts.labels(decision.state).inc()
+                self.ended.note(stream.pen or "", stream.name, decision, now.wall)
 
     def _fault(self, stream: Stream, error: str, detail: str, now: Moment) -> None:
-        log.error("%s: %s", f"pen {stream.pen}" if stream.pen else f"watch {stream.key}", detail)
+        kind, which = ("pen", stream.pen) if stream.pen else ("watch", stream.key)
+        log.error("%s %s: %s", kind, which, detail, extra={kind: which, "cause": error})
         if stream.pen:
             self.intake.report(stream.pen, Problem(error, detail, stream.name), now)
         else:
-            self.intake.counts[error] += 1
+            self.metrics.refusals.labels(error).inc()

@@ -55,4 +55,4 @@ class Router:
         return {"id": f"{stream.pen}/{stream.name}/route/{label}", **where}
 
     def _post(self, stream: Stream, course: Course, body: dict[str, object]) -> None:
-        self.journal.post(self.topics.route(course.route, stream.pen or ""), body, stream.key)
+        self.journal.post(stream.partition, self.topics.route(course.route, stream.pen or ""), body, stream.key)

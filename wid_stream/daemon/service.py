@@ -1,4 +1,4 @@
-"""The event loop's part: the connection, the beat of commits, and the threads that do the work."""
+"""The event loop's part: the beat of commits, and the threads that do the work."""
 
 import asyncio
 import logging
@@ -6,130 +6,120 @@ import sqlite3
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
 
-import aiomqtt
-import paho.mqtt.client as paho
 import sqlalchemy as sql
 
+from wid_stream.daemon import survey
 from wid_stream.daemon.core import Core, Received, Stored
+from wid_stream.daemon.inbox import Inbox
 from wid_stream.daemon.intake import Moment
-from wid_stream.daemon.link import Link, connected
+from wid_stream.daemon.notify import Supervisor
+from wid_stream.daemon.postman import Postman
+from wid_stream.daemon.switchboard import Switchboard
 from wid_stream.errors import UserError
-from wid_stream.store.journal import Mail
+from wid_stream.store.claims import ClaimsLost, Misfit
+from wid_stream.store.database import cause_of
 from wid_stream.store.site import Site
-from wid_stream.wire import LARGEST_MESSAGE
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
-BEAT, FOLLOW_EVERY, RETRY = 0.04, 0.25, 0.5  # seconds
-BUSY = 128  # messages in one commit: half of a broker's usual window, so the next commit must not wait
-MOST_INBOX_BYTES, MOST_INBOX_MESSAGES = 128 * 2**20, 50_000
-MOST_SENT = 20_000  # well within the 65,535 ids that MQTT has for messages in flight
-# A broker that dies may not have passed on what it just acknowledged, so mail is kept a little longer.
-KEEP_SENT = 3.0
-DISK_FAULTS = (sql.exc.DBAPIError, sqlite3.Error, OSError, UserError)
-
-
-class Delivery(NamedTuple):
-    link: Link
-    mid: int
-    qos: int
-    received: Received | None
+BEAT, FOLLOW_EVERY, RETRY, SURVEY_EVERY, STUCK = 0.07, 0.25, 0.5, 1.0, 60.0  # seconds
+BUSY = 250  # messages in one commit: a broker's usual window, so the next commit must not wait
+STORE_FAULTS = (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error, OSError, UserError)
 
 
 class Service:
-    def __init__(self, site: Site) -> None:
-        self.site, self.clock = site, 0.0
+    """Make it on the running event loop. `name` tells a worker from the others in its fleet."""
+
+    def __init__(self, site: Site, name: str) -> None:
+        self.site, self.name, self.clock = site, name, 0.0
         self.core = Core(site, self.now())
-        self.link: Link | None = None
-        self.disk_fault: str | None = None
-        self.listeners: list[Callable[[str, bytes], None]] = []  # each hears all mail, as it is first published
-        self._inbox: list[Delivery] = []
-        self._inbox_bytes = 0
-        self._unsent: deque[Mail] = deque(self.core.journal.unsent())
-        self._sent: deque[tuple[Mail, paho.MQTTMessageInfo, float]] = deque()
+        self.switchboard = Switchboard(site, name, lambda: self.core.claims.confirm())
+        self._postman, self._inbox, self._supervisor = Postman(self.core), Inbox(), Supervisor()
+        self._threads = ThreadPoolExecutor(5)  # one for each loop, so that no slow connect can starve them
+        self._fault: str | None = None
+        self._beaten = self._surveyed = time.monotonic()
         self._wake_analyst = asyncio.Event()
+        gauge = self.core.metrics.gauge
+        gauge("ready", "1 if ink can be taken", lambda: self.health().ready)
+        gauge("partitions", "Partitions served", lambda: len(self.health().partitions))
+        gauge("sessions", "Open sessions", lambda: len(self.core.intake.sessions))
+        gauge("backlog_points", "Points of ink that wait for the analysis", lambda: self.core.analyst.backlog)
+        gauge("outbox", "Messages that the broker may not have passed on yet", lambda: len(self._postman))
 
     def now(self) -> Moment:
         return Moment(time.time(), self.clock)
 
-    def health(self) -> dict[str, Any]:
-        return {
-            "healthy": self.link is not None and self.disk_fault is None,
-            "broker": "connected" if self.link else "unreachable",
-            "journal": self.disk_fault or "writable",
-            "overloaded": self.core.overloaded,
-            "sessions": len(self.core.intake.sessions),
-            "counts": dict(self.core.intake.counts),
-        }
+    def health(self) -> survey.Health:
+        fault = self._fault or (None if self.core.claims.joined else "the database has not been reached")
+        return survey.Health(
+            worker=self.name,
+            alive=time.monotonic() - self._beaten < STUCK,
+            ready=self.switchboard.connected and fault is None,
+            broker="connected" if self.switchboard.connected else "not connected",
+            journal=fault or "writable",
+            overloaded=self.core.overloaded,
+            sessions=len(self.core.intake.sessions),
+            partitions=sorted(
+                link.role.partition for link in self.switchboard.links if link.role.partition is not None
+            ),
+        )
+
+    def survey(self) -> survey.Survey:
+        return survey.take_survey(self.core.intake, self.core.recorder.ended, self.health(), time.time())
 
     async def run(self) -> None:
         """Until it is cancelled."""
+        self._supervisor.tell("READY=1")
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._stay_connected())
                 tasks.create_task(self._keep_storing())
                 tasks.create_task(self._keep_analysing())
+                tasks.create_task(self._repeat(lambda: self.core.claims.review()))
                 tasks.create_task(self._repeat(lambda: self.core.follow(self.now())))
                 tasks.create_task(self._repeat(self.core.rebuild))
+        except* Misfit as misfits:
+            raise UserError(str(misfits.exceptions[0])) from None
         finally:
-            if not self.disk_fault:
-                self.core.delivered(mail.id for mail, info, _ in self._sent if _confirmed(info))
-                self.core.store([], self.now())
-
-    async def _stay_connected(self) -> None:
-        host, port = self.site.settings.broker_address
-        pause = 0.0
-        while True:
-            try:
-                async with connected(self.site.settings, f"wid-{self.site.store.id}", self._receive) as self.link:
-                    log.info("online at %s:%d", host, port)
-                    pause = 0.0
-                    await self.link.lost()
-            except aiomqtt.MqttError as error:
-                if asyncio.current_task().cancelling():  # type: ignore[union-attr]
-                    raise asyncio.CancelledError from None
-                if not pause:
-                    log.warning("no connection to the broker at %s:%d (%s); trying again", host, port, error)
-            finally:
-                self.link = None
-            self._unsent.extendleft(mail for mail, _, _ in reversed(self._sent))
-            self._sent.clear()
-            await asyncio.sleep(pause := min(2 * pause + 0.2, 3))
-
-    def _receive(self, link: Link, message: paho.MQTTMessage) -> None:
-        payload: bytes | None = bytes(message.payload[: LARGEST_MESSAGE + 1])  # enough to see that it is too large
-        if len(self._inbox) >= MOST_INBOX_MESSAGES and not message.qos:
-            self.core.intake.counts["overloaded"] += 1
-            return
-        if self._inbox_bytes > MOST_INBOX_BYTES or len(self._inbox) >= MOST_INBOX_MESSAGES:
-            payload = None
-        self._inbox_bytes += len(payload or b"")
-        received = None if message.retain else Received(message.topic, payload)
-        self._inbox.append(Delivery(link, message.mid, message.qos, received))
+            self._supervisor.tell("STOPPING=1")
+            await self.switchboard.close()
+            self._postman.finish()
+            with suppress(*STORE_FAULTS):  # all that was acknowledged is stored, and the next start does the rest
+                self.core.commit(self.now())
+            self.core.claims.close()
+            self._threads.shutdown()
 
     async def _keep_storing(self) -> None:
-        last = time.monotonic()
         while True:
-            batch: list[Delivery] = []
+            elapsed, batch = self._beat(), Inbox()
             if self.core.overloaded:  # unacknowledged messages fill the broker's window, which slows it down
-                self.core.intake.counts["slowed"] += 1
+                self.core.metrics.slowed.inc()
             else:
-                batch, self._inbox, self._inbox_bytes = self._inbox, [], 0
-                self.clock += min(time.monotonic() - last, 1.0) if self.link else 0
-            last = time.monotonic()
-            stored = await self._store([each.received for each in batch if each.received])
-            for each in batch:
-                if each.link is self.link or self.link is None:
-                    each.link.ack(each.mid, each.qos)
-            self._publish(stored)
+                batch, self._inbox = self._inbox, batch
+                self.clock += min(elapsed, 1.0) if self.switchboard.connected else 0
+            batch.keep(self.core.intake.partitions)
+            if stored := await self._store(batch.received()):
+                batch.acknowledge()
+                self._postman.publish(stored, self.switchboard.voice)
+            self.switchboard.serve(self.core.intake.partitions)
             if self.core.has_work:
                 self._wake_analyst.set()
-            await asyncio.sleep(0.002 if len(batch) >= BUSY else max(BEAT - (time.monotonic() - last), 0.002))
+            await asyncio.sleep(max(0 if batch.count >= BUSY else BEAT - (time.monotonic() - self._beaten), 0.002))
 
-    async def _store(self, messages: list[Received]) -> Stored:
+    def _beat(self) -> float:
+        """Show a sign of life, and read from the broker. Returns the time since the last beat."""
+        before, self._beaten = self._beaten, time.monotonic()
+        self._supervisor.still_alive()
+        if dropped := sum(map(self._inbox.fill, self.switchboard.links)):
+            self.core.metrics.refusals.labels("overloaded").inc(dropped)
+        return self._beaten - before
+
+    async def _store(self, messages: list[Received]) -> Stored | None:
+        """None if the messages are no longer ours to store."""
         unread = deque(messages)
 
         def remaining() -> Iterator[Received]:
@@ -137,69 +127,56 @@ class Service:
                 yield unread[0]
                 unread.popleft()
 
+        def store() -> Stored:
+            if self.site.store.shared and self.core.claims.joined and self._beaten - self._surveyed >= SURVEY_EVERY:
+                self._surveyed = self._beaten
+                survey.share(self.core.intake, self.survey(), time.time())
+            return self.core.store(remaining(), self.now())
+
         while True:
             try:
-                stored = await _in_thread(lambda: self.core.store(remaining(), self.now()))
-            except DISK_FAULTS as error:
-                if not self.disk_fault:
-                    log.error("the journal cannot be written, so nothing is acknowledged: %s", _cause(error))
-                self.disk_fault = _cause(error)
+                stored = await self._in_thread(store)
+            except ClaimsLost as error:
+                log.error("lost the database, and with it this worker's partitions: %s", error)
+                self.core.start_afresh()
+                self._postman, self._inbox, self._fault = Postman(self.core), Inbox(), None
+                return None
+            except STORE_FAULTS as error:
+                if not self._fault:
+                    log.error("the journal cannot be written, so nothing is acknowledged: %s", cause_of(error))
+                self._fault = cause_of(error)
                 await asyncio.sleep(RETRY)
+                self._beat()
                 continue
-            if self.disk_fault:
+            if self._fault:
                 log.info("the journal can be written again")
-            self.disk_fault = None
+            self._fault = None
             return stored
-
-    def _publish(self, stored: Stored) -> None:
-        self._unsent += stored.mail
-        for mail in stored.mail if self.listeners else ():
-            for listener in self.listeners:
-                listener(mail.topic, self.core.render(mail))
-        if not (link := self.link):
-            return
-        for topic, payload in stored.replies:
-            link.send(topic, payload, qos=0)
-        now = time.monotonic()
-        while self._unsent and len(self._sent) < MOST_SENT:
-            mail = self._unsent.popleft()
-            self._sent.append((mail, link.send(mail.topic, self.core.render(mail), qos=1), now))
-        while self._sent and self._sent[0][2] < now - KEEP_SENT and _confirmed(self._sent[0][1]):
-            self.core.delivered([self._sent.popleft()[0].id])
 
     async def _keep_analysing(self) -> None:
         while True:
             await self._wake_analyst.wait()
             self._wake_analyst.clear()
-            while self.core.has_work and not self.disk_fault:
-                await _in_thread(self.core.analyse)
+            while self.core.has_work and not self._fault:
+                await self._in_thread(self.core.analyse)
 
     async def _repeat(self, chore: Callable[[], None]) -> None:
         failing = False
         while True:
             await asyncio.sleep(FOLLOW_EVERY)
             try:
-                await _in_thread(chore)
+                await self._in_thread(chore)
                 failing = False
-            except DISK_FAULTS as error:
+            except STORE_FAULTS as error:
                 if not failing:
-                    log.warning("cannot keep up with the store: %s", _cause(error))
+                    log.warning("cannot keep up with the store: %s", cause_of(error))
                 failing = True
 
-
-async def _in_thread(work: Callable[[], Result]) -> Result:
-    """On cancellation the work is finished first, so that nothing is left half done behind the stop."""
-    future = asyncio.get_running_loop().run_in_executor(None, work)
-    try:
-        return await asyncio.shield(future)
-    except asyncio.CancelledError:
-        await asyncio.wait([future])
-        raise
-
-
-def _confirmed(info: paho.MQTTMessageInfo) -> bool:
-    return info.rc == paho.MQTT_ERR_SUCCESS and info.is_published()
-
-
-def _cause(error: BaseException) -> str:
-    return str(getattr(error, "orig", error))
+    async def _in_thread(self, work: Callable[[], Result]) -> Result:
+        """On cancellation the work is finished first, so that nothing is left half done behind the stop."""
+        future = asyncio.get_running_loop().run_in_executor(self._threads, work)
+        try:
+            return await asyncio.shield(future)
+        except asyncio.CancelledError:
+            await asyncio.wait([future])
+            raise

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from wid_stream import blobs
 from wid_stream.daemon.order import Arrivals, Order
-from wid_stream.daemon.seating import Charge, Seating
+from wid_stream.daemon.seating import Charge, Entry, Seating
 from wid_stream.daemon.streams import Step, Stream
 from wid_stream.store import schema
 from wid_stream.store.journal import Journal
@@ -25,7 +25,7 @@ class OpenSession:
 
     def __init__(self, journal: Journal, seating: Seating, key: int, pen: str, name: str, clock: float) -> None:
         self.journal, self.seating, self.pen, self.name = journal, seating, pen, name
-        self.stream = Stream(key, pen, name)
+        self.stream = Stream(key, seating.partition_of(pen), pen, name)
         self.order: Order[Arrived] = Order(Arrivals())
         self.heard = self.unblocked = clock
         self.active_at = self.earliest = 0.0
@@ -113,7 +113,7 @@ class OpenSession:
     def _hand_on(self, arrived: Arrived, late: bool = False) -> None:
         step, ink, charge = arrived
         if charge.watch and ink:
-            self.seating.add(charge.watch, self.pen, self.name, step, ink, charge.clear)
+            self.seating.add(Entry(charge.watch, self.pen, self.name, step, ink, charge.clear))
             arrived = Arrived(step := step._replace(drawn=None), None, charge)
         if charge.watch or late:
             self._write(arrived)

@@ -23,9 +23,10 @@ class Step(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Stream:
-    """A session or, with no `pen`, a watch. The analyst owns it, but for the last two fields."""
+    """A session or, with no `pen`, a watch. The analyst owns it, but for the fields from `course` on."""
 
     key: int
+    partition: int
     pen: str | None
     name: str = ""
     cursor: int = 0  # the next stroke to be analysed
@@ -38,6 +39,8 @@ class Stream:
     steps: deque[Step] = field(default_factory=deque)
     course: Course = field(default_factory=Course)
     latest: Step = field(default_factory=lambda: Step(0))
+    unanswered_since: float | None = None  # when the first stroke came, until there is a name or `unknown`
+    given_up: bool = False  # to another worker
 
     def resume(self, snapshot: Any) -> None:
         if snapshot:

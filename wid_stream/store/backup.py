@@ -1,7 +1,6 @@
 """Backups: one zip file of the registry and the sittings' evidence. Live sessions are in none."""
 
 import os
-import sqlite3
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -11,7 +10,7 @@ import sqlalchemy as sql
 
 from wid_stream.errors import UserError
 from wid_stream.store import erasure, schema
-from wid_stream.store.database import put
+from wid_stream.store.database import copy_rows
 from wid_stream.store.store import Store
 
 FILES = ("registry.db", "journal.db")
@@ -26,9 +25,11 @@ def back_up(store: Store, target: Path) -> None:
     with store.editing() as edit:
         edit.record("backup")
     with TemporaryDirectory(dir=store.folder) as scratch:
-        with closing(sqlite3.connect(store.registry.path)) as source:
-            source.execute("VACUUM INTO ?", [str(Path(scratch, FILES[0]))])
         with closing(Store(Path(scratch))) as copy:
+            with store.registry.reading() as old, copy.registry.writing() as new:
+                new.execute(schema.site.delete())
+                for table in schema.registry.sorted_tables:
+                    copy_rows(old, new, table)
             _copy_evidence(store, copy)
         try:
             with (
@@ -58,7 +59,7 @@ def restore(store: Store, source: Path) -> None:
                     if table not in NEVER_ROLLED_BACK:
                         edit.connection.execute(table.delete())
                 for table in tables:
-                    _copy(old, edit.connection, table.select())
+                    copy_rows(old, edit.connection, table)
                 erasure.remove_erased(edit)
                 # Revisions from two histories must not be taken for each other.
                 latest = max(edit.revision, backup.revision()) + 1
@@ -87,11 +88,4 @@ def _copy_evidence(source: Store, target: Store) -> None:
     with source.journal.reading() as old, target.journal.writing() as new:
         for watch in watches:
             for table in EVIDENCE:
-                _copy(old, new, table.select().where(table.c[0] == watch))
-
-
-def _copy(source: sql.Connection, target: sql.Connection, query: sql.Select[*tuple[object, ...]]) -> None:
-    (table,) = query.get_final_froms()
-    assert isinstance(table, sql.Table)
-    for rows in source.execute(query).mappings().partitions(100):
-        put(target, table, [dict(row) for row in rows], replacing=False)
+                copy_rows(old, new, table, table.c[0] == watch)

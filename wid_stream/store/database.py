@@ -1,21 +1,21 @@
-"""One database: opened, brought up to date, and written one transaction at a time."""
+"""The registry or the journal, in either kind of database: brought up to date, and written a transaction at a time."""
 
 import secrets
-import sqlite3
-import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import sqlalchemy as sql
-from sqlalchemy.dialects import sqlite
 
 from wid_stream.errors import UserError
 
+Transaction: TypeAlias = AbstractContextManager[sql.Connection]
+
 MIGRATIONS = Path(__file__).parent / "migrations"
-PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "foreign_keys=ON", "temp_store=MEMORY")
 PATIENCE = 30  # seconds to wait for another writer
 
 
@@ -24,52 +24,48 @@ def new_key() -> int:
     return secrets.randbits(52) + 1
 
 
-class Database:
-    def __init__(self, path: Path, part: str) -> None:
-        self.path, self.part = path, part
-        path.touch(mode=0o600)
-        self.engine = sql.create_engine(
-            sql.URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": PATIENCE, "isolation_level": None},
-            hide_parameters=True,  # or an error would put names and ink into the log
-        )
-        sql.event.listen(self.engine, "connect", _configure)
+def cause_of(error: BaseException) -> str:
+    """The first line alone: PostgreSQL's further ones may quote a row."""
+    return str(getattr(error, "orig", None) or error).partition("\n")[0]
+
+
+class Database(ABC):
+    """The engine commits each statement by itself, unless one of the `begin` statements has opened a transaction."""
+
+    begin_reading: str
+    begin_writing: str
+
+    def __init__(self, engine: sql.Engine, part: str, name: str) -> None:
+        self.engine, self.part, self.name = engine, part, name
         try:
             self._migrate()
-        except (sql.exc.DatabaseError, sqlite3.DatabaseError) as error:
-            raise UserError(f"{path} cannot be opened: {getattr(error, 'orig', error)}") from None
+        except sql.exc.DBAPIError as error:
+            raise UserError(f"{name} cannot be opened: {cause_of(error)}") from None
 
-    @contextmanager
-    def reading(self) -> Iterator[sql.Connection]:
-        with self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN")
-            yield connection
+    def reading(self) -> Transaction:
+        """Sees one moment throughout."""
+        return self._transaction(self.begin_reading)
 
-    @contextmanager
-    def writing(self) -> Iterator[sql.Connection]:
-        with self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")  # waits for the lock, where a later upgrade would fail
-            yield connection
+    def writing(self) -> Transaction:
+        """Waits until no other such transaction is open."""
+        return self._transaction(self.begin_writing)
 
-    def rows(self, query: sql.Select[*tuple[Any, ...]]) -> Sequence[sql.Row[*tuple[Any, ...]]]:
+    def rows(self, query: sql.Select[*tuple[Any, ...]], **values: object) -> Sequence[sql.Row[*tuple[Any, ...]]]:
         with self.engine.connect() as connection:
-            return connection.execute(query).all()
+            return connection.execute(query, values).all()
 
+    @abstractmethod
     def purge_log(self, patience: float = PATIENCE) -> None:
-        """Empty the write-ahead log, which still holds the pages of whatever was deleted."""
-        deadline = time.monotonic() + patience
-        with self.engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA busy_timeout=100")  # writers wait while this does
-            try:
-                while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                    if time.monotonic() > deadline:
-                        raise UserError(f"another program keeps {self.path} busy, so its log may hold deleted data")
-                    time.sleep(0.05)
-            finally:
-                connection.exec_driver_sql(f"PRAGMA busy_timeout={PATIENCE * 1000}")
+        """Be rid of the copies that the database keeps of deleted rows, as far as a client can."""
 
     def close(self) -> None:
         self.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sql.Connection]:
+        with self.engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
 
     def _migrate(self) -> None:
         known = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / self.part).glob("*.py"))
@@ -78,7 +74,7 @@ class Database:
             versioned = sql.inspect(connection).has_table(table)
             found = connection.scalar(sql.text(f"SELECT version_num FROM {table}")) if versioned else None
         if found is not None and found not in known:
-            raise UserError(f"{self.path} was written by a newer release of wid-stream; upgrade to open it")
+            raise UserError(f"{self.name} was written by a newer release of wid-stream; upgrade to open it")
         if found != known[-1]:
             from alembic import command, config  # slow to import, and seldom needed
 
@@ -90,19 +86,14 @@ class Database:
                 command.upgrade(setup, "head")
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
-
-
 @cache
-def _insertion(table: sql.Table, replacing: bool) -> sql.Insert:
-    insert, others = sqlite.insert(table), [column.name for column in table.c if not column.primary_key]
+def _insertion(dialect: str, table: sql.Table, replacing: bool) -> Any:
+    insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
+    others = [column.name for column in table.c if not column.primary_key]
     if not (replacing and others):
         return insert.on_conflict_do_nothing()
-    return insert.on_conflict_do_update(
-        table.primary_key.columns, set_={name: insert.excluded[name] for name in others}
-    )
+    replacements = {name: insert.excluded[name] for name in others}
+    return insert.on_conflict_do_update(index_elements=table.primary_key.columns, set_=replacements)
 
 
 def put(
@@ -110,4 +101,10 @@ def put(
 ) -> None:
     """Insert whole rows. One whose key is taken replaces the old row, or else is dropped."""
     if rows:
-        connection.execute(_insertion(table, replacing), rows)
+        connection.execute(_insertion(connection.dialect.name, table, replacing), rows)
+
+
+def copy_rows(source: sql.Connection, target: sql.Connection, table: sql.Table, *where: Any) -> None:
+    """Rows whose key the target has already are left as they are."""
+    for rows in source.execute(table.select().where(*where).execution_options(yield_per=200)).mappings().partitions():
+        put(target, table, [dict(row) for row in rows], replacing=False)

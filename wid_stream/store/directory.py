@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from math import inf
 from typing import Any, NamedTuple
@@ -30,6 +31,7 @@ class Watched(NamedTuple):
     sitting: int | None  # None for a live enrollment
     sitting_name: str | None
     closed_at: float | None
+    home: str  # its first pen, whose partition it stays in
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ class Directory:
     tenancies: dict[str, list[Tenancy]] = field(default_factory=dict)  # by pen
     watches: dict[int, Watched] = field(default_factory=dict)
 
+    @cached_property
+    def sitting_is_open(self) -> bool:
+        """Pens then learn no verdict, in any room: feedback would let someone practise another's hand."""
+        return any(each.sitting and not each.closed_at for each in self.watches.values())
+
 
 def read_directory(store: Store) -> Directory:
     with store.registry.reading() as connection:
@@ -55,6 +62,7 @@ def read_directory(store: Store) -> Directory:
         for tenancy in tenancies(connection):
             by_pen[tenancy.pen].append(tenancy)
         watched = sql.select(watches.c.id, watches.c.writer_id, sittings.c.id, sittings.c.name, sittings.c.closed_at)
+        homes = dict(run(sql.select(placements.c.watch_id, placements.c.pen).order_by(placements.c.since.desc())).all())
         everyone = run(sql.select(writers.c.id, writers.c.name, writers.c.route)).all()
         return Directory(
             revision=run(sql.select(schema.site.c.revision)).scalar_one(),
@@ -64,7 +72,7 @@ def read_directory(store: Store) -> Directory:
             pools={pen.pen: groups[pen.group_name] for pen in pens if pen.group_name},
             recognizers={pen.pen: pen.recognizer for pen in pens if pen.recognizer},
             tenancies=dict(by_pen),
-            watches={key: Watched(*rest) for key, *rest in run(watched.outerjoin(sittings))},
+            watches={row[0]: Watched._make([*row[1:], homes[row[0]]]) for row in run(watched.outerjoin(sittings))},
         )
 
 

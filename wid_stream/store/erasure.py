@@ -1,7 +1,7 @@
 """Erasing a writer, and letting go of ink whose time is up."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 import sqlalchemy as sql
@@ -10,12 +10,13 @@ from wid_stream.errors import UserError
 from wid_stream.store import schema, writers
 from wid_stream.store.basis import drop_fits_of_the_departed
 from wid_stream.store.database import put
-from wid_stream.store.schema import authors, evidence, outbox, sessions, sittings, snapshots, strokes, watches
+from wid_stream.store.schema import authors, evidence, outbox, relays, sessions, sittings, snapshots, strokes, watches
 from wid_stream.store.store import Edit, Store
 
 DAY = 86_400
 REMEMBER_SESSIONS = 30 * DAY  # ids and counts only, so that a repeat is known for one
 KEEP_UNCONFIRMED = DAY
+KEEP_SURVEYS = 600
 
 
 def erase(store: Store, name: str, override_hold: bool = False) -> None:
@@ -50,27 +51,36 @@ def drop_bare_names(edit: Edit) -> None:
     edit.connection.execute(schema.writers.delete().where(schema.writers.c.route.is_(None), *unused))
 
 
-def scrub_journal(store: Store, for_good: bool = False) -> list[int]:
-    """Delete erased writers' live ink, and evidence whose watch is gone. Returns the sessions that held such ink.
-
-    Only a daemon can do it `for_good`, since it alone knows when it has let go of its own copy.
-    """
+def scrub_journal(store: Store) -> None:
+    """Delete erased writers' live ink, and evidence whose watch is gone."""
     with store.journal.writing() as connection:
-        erased = {key for (key,) in store.registry.rows(sql.select(schema.erasures.c.id))}
-        live = {key for (key,) in store.registry.rows(sql.select(watches.c.id))}
-        touched = [session for session, writer in connection.execute(sql.select(authors)).all() if writer in erased]
-        connection.execute(strokes.update().where(strokes.c.session_id.in_(touched)).values(ink=None))
-        connection.execute(snapshots.update().where(snapshots.c.stream_id.in_(touched)).values(content=None))
-        connection.execute(outbox.delete().where(outbox.c.stream_id.in_(touched)))
-        if for_good and touched:
-            connection.execute(authors.delete().where(authors.c.writer_id.in_(erased)))
-        gone = set(connection.scalars(sql.select(evidence.c.watch_id).where(evidence.c.position == 0))) - live
-        if gone:
-            connection.execute(evidence.delete().where(evidence.c.watch_id.in_(gone)))
-            connection.execute(schema.findings.delete().where(schema.findings.c.watch_id.in_(gone)))
-            connection.execute(snapshots.delete().where(snapshots.c.stream_id.in_(gone)))
-            connection.execute(strokes.update().where(strokes.c.watch_id.in_(gone)).values(ink=None))
-    return touched
+        scrub(store, connection)
+
+
+def scrub(store: Store, journal: sql.Connection, for_good: Callable[[str], bool] = lambda pen: False) -> list[int]:
+    """Returns the sessions that held erased writers' ink.
+
+    Only a pen's own daemon can scrub its sessions `for_good`, since it alone knows when it has let go of its copy.
+    """
+    # The journal is read first, so that a watch that begins meanwhile is not taken for one that is gone.
+    written = journal.execute(sql.select(authors, sessions.c.pen).join(sessions, sessions.c.id == authors.c.session_id))
+    kept = sql.select(evidence.c.watch_id).where(evidence.c.position == 0).union(sql.select(relays.c.watch_id))
+    known, gone = written.all(), set(journal.scalars(kept))
+    erased = {key for (key,) in store.registry.rows(sql.select(schema.erasures.c.id))}
+    gone -= {key for (key,) in store.registry.rows(sql.select(watches.c.id))}
+    touched = {session: pen for session, writer, pen in known if writer in erased}
+    if touched:
+        journal.execute(strokes.update().where(strokes.c.session_id.in_(touched)).values(ink=None))
+        journal.execute(snapshots.update().where(snapshots.c.stream_id.in_(touched)).values(content=None))
+        journal.execute(outbox.delete().where(outbox.c.stream_id.in_(touched)))
+        done = [session for session, pen in touched.items() if for_good(pen)]
+        journal.execute(authors.delete().where(authors.c.session_id.in_(done), authors.c.writer_id.in_(erased)))
+    if gone:
+        for table in (evidence, relays, schema.findings):
+            journal.execute(table.delete().where(table.c.watch_id.in_(gone)))
+        journal.execute(snapshots.delete().where(snapshots.c.stream_id.in_(gone)))
+        journal.execute(strokes.update().where(strokes.c.watch_id.in_(gone)).values(ink=None))
+    return list(touched)
 
 
 def drop_ink(connection: sql.Connection, keys: Collection[int]) -> None:
@@ -84,12 +94,14 @@ def drop_ink(connection: sql.Connection, keys: Collection[int]) -> None:
 def expire(store: Store, now: float, keep_idle_ink: float) -> None:
     with store.journal.writing() as connection:
         idle = sql.select(sessions.c.id).where(sessions.c.resting).limit(2000)
+        idle = idle.with_for_update(skip_locked=True)  # a worker may be waking one this very moment
         due = idle.where(sessions.c.holds_ink, sessions.c.active_at < now - keep_idle_ink)
         drop_ink(connection, connection.scalars(due).all())
         old = idle.where(~sessions.c.holds_ink, sessions.c.active_at < now - REMEMBER_SESSIONS)
         forgotten = connection.scalars(old).all()
         connection.execute(snapshots.delete().where(snapshots.c.stream_id.in_(forgotten)))
         connection.execute(sessions.delete().where(sessions.c.id.in_(forgotten)))
+        connection.execute(schema.surveys.delete().where(schema.surveys.c.at < now - KEEP_SURVEYS))
     expire_evidence(store, now)
     with suppress(UserError):  # a reader is in the way, and the next call will do it
         store.journal.purge_log(patience=0)

@@ -1,7 +1,8 @@
 """What the daemon writes: gathered in memory, then committed together."""
 
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
@@ -10,11 +11,12 @@ import msgspec
 import sqlalchemy as sql
 
 from wid_stream.store import schema
-from wid_stream.store.database import Database, put
+from wid_stream.store.database import Database, Transaction, put
 from wid_stream.store.erasure import drop_ink
-from wid_stream.store.schema import evidence, outbox, sessions, snapshots, strokes
+from wid_stream.store.schema import evidence, findings, outbox, sessions, snapshots, strokes
 
 DEFAULT_ROUTE = "default"
+MOST_RELAYED = 10_000  # rows at a time
 
 
 class Course(msgspec.Struct, frozen=True):
@@ -52,62 +54,82 @@ class Changes:
 
     rows: dict[sql.Table, dict[Any, dict[str, Any]]] = field(default_factory=dict)
     mail: list[Mail] = field(default_factory=list)
-    delivered: list[int] = field(default_factory=list)
+    amendments: list[sql.Executable] = field(default_factory=list)  # run after the rows are written
+    spent: dict[sql.Table, list[int]] = field(default_factory=lambda: defaultdict(list))  # ids to delete
     finished: set[int] = field(default_factory=set)  # sessions whose ink is no longer needed
 
     def put(self, table: sql.Table, key: object, **row: Any) -> None:
         self.rows.setdefault(table, {})[key] = row
 
     def __bool__(self) -> bool:
-        return bool(self.rows or self.mail or self.delivered or self.finished)
+        return bool(self.rows or self.mail or self.amendments or self.spent or self.finished)
 
 
+def _between(table: sql.Table) -> sql.Select[*tuple[Any, ...]]:
+    stream, place = table.primary_key
+    within = stream == sql.bindparam("stream"), place >= sql.bindparam("first"), place < sql.bindparam("stop")
+    return sql.select(table).where(*within).order_by(place)
+
+
+END = 2**31 - 1
 _SESSION = sql.select(sessions).where(sessions.c.pen == sql.bindparam("pen"), sessions.c.name == sql.bindparam("name"))
+_SNAPSHOT = sql.select(snapshots).where(snapshots.c.stream_id == sql.bindparam("stream"))
+_STROKES, _EVIDENCE = _between(strokes), _between(evidence)
 
 
 class Journal:
     """Reads see the changes that are waiting only where a method says so."""
 
-    def __init__(self, database: Database) -> None:
-        self.database, self.changes = database, Changes()
-        # Rising keys keep recent rows together in the index, and the outbox in order.
-        highest = (database.rows(sql.select(sql.func.max(table.c.id)))[0][0] or 0 for table in (sessions, outbox))
-        self.keys = count(max(time.time_ns(), *highest) + 1)
+    def __init__(self, database: Database, partitions: int = 1) -> None:
+        self.database, self.partitions, self.changes = database, partitions, Changes()
+        self._keys: dict[int, Iterator[int]] = {}
 
-    def post(self, topic: str, body: dict[str, Any], stream: int | None = None) -> None:
+    def take_up(self, partition: int) -> list[Mail]:
+        """Go on from the partition's last writer. Returns the mail that it left."""
+        # Rising keys keep recent rows together in the index, and the outbox in order. Each partition has its own.
+        keyed = sessions, outbox, schema.relays
+        highest = max(time.time_ns(), *(self.database.rows(sql.select(sql.func.max(t.c.id)))[0][0] or 0 for t in keyed))
+        self._keys[partition] = count(
+            highest - highest % self.partitions + self.partitions + partition, self.partitions
+        )
+        left = sql.select(outbox).where(outbox.c.id % self.partitions == partition).order_by(outbox.c.id)
+        return [Mail(*row) for row in self.database.rows(left)]
+
+    def new_key(self, partition: int) -> int:
+        return next(self._keys[partition])
+
+    def post(self, partition: int, topic: str, body: dict[str, Any], stream: int | None = None) -> None:
         """`stream` marks a body that holds the session's ink or text, which an erasure must reach."""
-        self.changes.mail.append(Mail(next(self.keys), topic, stream, msgspec.msgpack.encode(body)))
+        self.changes.mail.append(Mail(self.new_key(partition), topic, stream, msgspec.msgpack.encode(body)))
 
-    def commit(self) -> list[Mail]:
+    def commit(self, writing: Callable[[], Transaction]) -> list[Mail]:
         """Returns the mail that may now be sent. If this raises, the changes are kept for another try."""
         changes = self.changes
         if changes:
-            with self.database.writing() as connection:
+            with writing() as connection:
                 for table, rows in changes.rows.items():
                     put(connection, table, list(rows.values()))
                 put(connection, outbox, [each._asdict() for each in changes.mail])
-                for start in range(0, len(changes.delivered), 5000):
-                    connection.execute(outbox.delete().where(outbox.c.id.in_(changes.delivered[start : start + 5000])))
+                for amendment in changes.amendments:
+                    connection.execute(amendment)
+                for table, keys in changes.spent.items():
+                    for start in range(0, len(keys), 5000):
+                        connection.execute(table.delete().where(table.c.id.in_(keys[start : start + 5000])))
                 drop_ink(connection, changes.finished)
             self.changes = Changes()
         return changes.mail
 
-    def unsent(self) -> list[Mail]:
-        return [Mail(*row) for row in self.database.rows(sql.select(outbox).order_by(outbox.c.id))]
-
     def session(self, pen: str, name: str) -> Any:
-        with self.database.engine.connect() as connection:
-            return connection.execute(_SESSION, {"pen": pen, "name": name}).first()
+        return next(iter(self.database.rows(_SESSION, pen=pen, name=name)), None)
 
     def open_sessions(self) -> Sequence[Any]:
         return self.database.rows(sql.select(sessions).where(~sessions.c.resting))
 
     def snapshot(self, stream: int) -> Any:
-        return next(iter(self.database.rows(sql.select(snapshots).where(snapshots.c.stream_id == stream))), None)
+        return next(iter(self.database.rows(_SNAPSHOT, stream=stream)), None)
 
-    def strokes(self, session: int, first: int, stop: int = 2**31) -> Sequence[Any]:
-        within = strokes.c.session_id == session, strokes.c.number >= first, strokes.c.number < stop
-        return self.database.rows(sql.select(strokes).where(*within).order_by(strokes.c.number))
+    def strokes(self, session: int, first: int, stop: int = END) -> Sequence[Any]:
+        return self.database.rows(_STROKES, stream=session, first=first, stop=min(stop, END))
 
     def stored_ink(self, session: int, first: int, stop: int) -> dict[int, bytes]:
         """By number, the waiting changes included."""
@@ -116,14 +138,19 @@ class Journal:
         found |= {number: row["ink"] for number in range(first, stop) if (row := waiting.get((session, number)))}
         return {number: ink for number, ink in found.items() if ink}
 
-    def evidence(self, watch: int, first: int, stop: int = 2**31) -> Sequence[Any]:
-        within = evidence.c.watch_id == watch, evidence.c.position >= first, evidence.c.position < stop
-        return self.database.rows(sql.select(evidence).where(*within).order_by(evidence.c.position))
+    def evidence(self, watch: int, first: int, stop: int = END) -> Sequence[Any]:
+        return self.database.rows(_EVIDENCE, stream=watch, first=first, stop=min(stop, END))
 
-    def last_finding(self, watch: int) -> dict[str, Any] | None:
-        """The waiting changes included."""
-        findings = schema.findings
-        latest = sql.select(findings).where(findings.c.watch_id == watch).order_by(findings.c["count"].desc()).limit(1)
-        rows = [row._asdict() for row in self.database.rows(latest)]
-        rows += [row for row in self.changes.rows.get(findings, {}).values() if row["watch_id"] == watch]
-        return rows[-1] if rows else None
+    def relayed(self) -> Sequence[Any]:
+        return self.database.rows(sql.select(schema.relays).order_by(schema.relays.c.id).limit(MOST_RELAYED))
+
+    def unpaired_findings(self) -> Sequence[Any]:
+        """Each watch's last, if it points to another writer and is no part of a seat swap yet."""
+        later = findings.alias()
+        ended = sql.exists().where(later.c.watch_id == findings.c.watch_id, later.c["count"] > findings.c["count"])
+        unpaired = findings.c.likely_id.is_not(None), findings.c.swapped_with.is_(None), ~ended
+        return self.database.rows(sql.select(findings).where(*unpaired))
+
+    def amend_finding(self, watch: int, count: int, **values: object) -> None:
+        own = findings.c.watch_id == watch, findings.c["count"] == count
+        self.changes.amendments.append(findings.update().where(*own).values(**values))

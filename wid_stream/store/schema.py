@@ -211,3 +211,19 @@ findings = Table(
 outbox = Table(
     "outbox", journal, _key(), _needed("topic", Text), Column("stream_id", Key), _needed("body", LargeBinary)
 )
+# A watch's ink from a pen in another partition, until the watch's worker makes it evidence.
+relays = Table(
+    "relays",
+    journal,
+    _key(),
+    _needed("watch_id", Key),
+    _needed("pen", Text),
+    _needed("session", Text),
+    _needed("number", Integer),
+    _needed("received_at", Double),
+    Column("written_at", Double),
+    _needed("counts", Boolean),
+    _needed("ink", LargeBinary),
+)
+# What each worker's pens are doing, for the other workers' consoles.
+surveys = Table("surveys", journal, _key("worker", kind=Text), _needed("at", Double), _needed("content", LargeBinary))

@@ -21,7 +21,7 @@ class Site:
 
     @cached_property
     def store(self) -> Store:
-        return Store(self.settings.data)
+        return Store.of(self.settings)
 
     def toolkit(self, recognizer: str | None = None) -> Toolkit:
         matchers = [self.settings.matcher] if self.settings.matcher else DEFAULT_MATCHERS

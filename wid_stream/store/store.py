@@ -1,4 +1,4 @@
-"""The data folder: its two databases, its locks, and the revision that daemons follow."""
+"""The registry and the journal, in the data folder or in PostgreSQL, and the revision that daemons follow."""
 
 import getpass
 import os
@@ -15,8 +15,10 @@ import sqlalchemy as sql
 from filelock import FileLock, Timeout
 
 from wid_stream.errors import UserError
-from wid_stream.store import schema
+from wid_stream.settings import Settings
+from wid_stream.store import postgres, schema
 from wid_stream.store.database import Database, new_key
+from wid_stream.store.sqlite import SqliteDatabase
 
 OWN_FILES = ("settings.toml", "registry.db", "journal.db", "open.lock", "rebuild.lock", "daemon.", "hang.", "reading.")
 
@@ -38,26 +40,33 @@ class Edit:
 class Store:
     """`actor` is who the audit log says acted: by default the user who runs the program."""
 
-    def __init__(self, folder: Path, actor: str | None = None) -> None:
-        self.folder, self.actor = folder, actor or _user()
+    def __init__(self, folder: Path, actor: str | None = None, shared: sql.Engine | None = None) -> None:
+        self.folder, self.actor, self.shared = folder, actor or _user(), shared
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # A folder that others use too, such as /tmp, is not ours to close. The files are private anyway.
             if folder.stat().st_mode & 0o077 and all(path.name.startswith(OWN_FILES) for path in folder.iterdir()):
                 folder.chmod(0o700)
-            with FileLock(folder / "open.lock", mode=0o600):
-                self.registry = Database(folder / "registry.db", "registry")
-                if not self.registry.rows(sql.select(schema.site)):
-                    with self.registry.writing() as connection:
-                        connection.execute(schema.site.insert(), {"id": secrets.token_hex(8), "revision": 0})
+            self.registry = self._open("registry")
         except OSError as error:
             raise UserError(f"the data folder {folder} cannot be used: {error.strerror}") from None
-        self.rebuilding = FileLock(folder / "rebuild.lock", mode=0o600)
+        if not self.registry.rows(sql.select(schema.site)):
+            with self.registry.writing() as connection:
+                if not connection.scalar(sql.select(schema.site)):
+                    connection.execute(schema.site.insert(), {"id": secrets.token_hex(8), "revision": 0})
+        self.rebuilding = postgres.RebuildingLock(shared) if shared else FileLock(folder / "rebuild.lock", mode=0o600)
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Store":
+        if not settings.database:
+            return cls(settings.data)
+        if (settings.data / "registry.db").exists():
+            raise UserError(f"{settings.data} holds a SQLite store; `wid-stream move-store` moves it into the database")
+        return cls(settings.data, shared=postgres.connect(settings))
 
     @cached_property
     def journal(self) -> Database:
-        with FileLock(self.folder / "open.lock", mode=0o600):
-            return Database(self.folder / "journal.db", "journal")
+        return self._open("journal")
 
     @cached_property
     def id(self) -> str:
@@ -88,6 +97,9 @@ class Store:
         self.registry.close()
         if "journal" in vars(self):
             self.journal.close()
+
+    def _open(self, part: str) -> Database:
+        return postgres.PostgresDatabase(self.shared, part) if self.shared else SqliteDatabase(self.folder, part)
 
 
 def _user() -> str:

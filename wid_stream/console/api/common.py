@@ -60,8 +60,8 @@ def gives(kind: Any) -> dict[int | str, dict[str, Any]]:
     return {200: _content(kind)}
 
 
-def as_json(value: object) -> Response:
-    return Response(msgspec.json.encode(value), media_type="application/json")
+def as_json(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type="application/json")
 
 
 def download(content: bytes, name: str, media_type: str) -> Response:

@@ -28,7 +28,7 @@ async def _page(console: Backend, token: Token, gather: Callable[[], cases.Case]
 
 
 def _context(console: Backend, pen: str) -> Context:
-    found = console.service.core.outlook.context_for(Stream(0, pen))
+    found = console.service.core.outlook.context_for(Stream(0, 0, pen))
     assert found
     return found[0]
 

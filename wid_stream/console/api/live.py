@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from wid_stream.console.api.common import Administrator, Console, as_json, gives
 from wid_stream.console.backend import Backend
 from wid_stream.console.guard import bearer
-from wid_stream.console.live import PenRow
+from wid_stream.console.live import Fleet, PenRow
 from wid_stream.store import tokens
 
 router = APIRouter(tags=["Live"])
@@ -24,9 +24,15 @@ async def active_pens(console: Console, _: Administrator) -> Response:
     return as_json(list((await console.board.rows()).values()))
 
 
+@router.get("/fleet", responses=gives(Fleet))
+async def workers_and_their_health(console: Console, _: Administrator) -> Response:
+    """A single daemon is a fleet of one worker, with one partition."""
+    return as_json(await console.board.fleet())
+
+
 @router.get("/pens/feed", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
 async def follow_the_pens(console: Console, request: Request, _: Administrator) -> StreamingResponse:
-    """Server-sent events, one a second: `{"changed": [row], "gone": [pen], "health": {}}`. The first has every row."""
+    """Server-sent events, one a second: `{"changed": [row], "gone": [pen], "fleet": {}}`. The first has every row."""
     events = _events(console, bearer(request.headers))
     return StreamingResponse(events, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
@@ -42,7 +48,7 @@ async def _events(console: Backend, secret: str) -> AsyncIterator[bytes]:
         verified = revision
         rows = await console.board.rows()
         changed = [row for pen, row in rows.items() if sent.get(pen) != row]
-        event = {"changed": changed, "gone": list(sent.keys() - rows.keys()), "health": console.service.health()}
+        event = {"changed": changed, "gone": list(sent.keys() - rows.keys()), "fleet": await console.board.fleet()}
         yield b"data: " + msgspec.json.encode(event) + b"\n\n"
         sent = rows
         with suppress(TimeoutError):

@@ -9,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from wid_stream.console.api.common import Console, PadHolder, as_json, gives, takes
 from wid_stream.console.backend import Backend
 from wid_stream.console.live import PenRow, Rival
+from wid_stream.daemon.survey import CONSOLE_PEN
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.errors import UserError
@@ -44,12 +45,11 @@ class CutLetter(msgspec.Struct):
 
 def pen_of(token: Token) -> str:
     """An administrator writes as a pen of their own, so that two of them never share one."""
-    return token.pen or f"console-{token.id % 16**6:06x}"
+    return token.pen or f"{CONSOLE_PEN}{token.id % 16**6:06x}"
 
 
 def _kept_in_the_dark(console: Backend, token: Token) -> bool:
-    # In any sitting, not only its own: feedback would let someone practise another's hand until it passed.
-    return token.role == "pad" and console.board.sitting_is_open
+    return token.role == "pad" and console.board.directory.sitting_is_open
 
 
 @router.get("/pad", responses=gives(PadState))
@@ -58,13 +58,12 @@ async def what_the_pad_may_see(
 ) -> Response:
     """The verdict so far on one of this token's sessions. A pad sees no candidates, and during a sitting nothing."""
     pen, directory = pen_of(token), console.board.directory
-    found = console.board.intake.sessions.get((pen, session))
-    state = PadState(pen, found.arrivals.next if found else 0, time.time() * 1000)
+    arrived, verdict, candidates = await console.board.session(pen, session)
+    state = PadState(pen, arrived, time.time() * 1000)
     if _kept_in_the_dark(console, token):
         state.in_sitting = True
         return as_json(state)
-    state.verdict, candidates = console.board.verdict(pen, session)
-    state.candidates = candidates if token.role == "administrator" else None
+    state.verdict, state.candidates = verdict, candidates if token.role == "administrator" else None
     if any(not directory.watches[each.watch].sitting for each in directory.tenancies.get(pen, ())):
         for each in await run_in_threadpool(recordings.recordings, console.store):
             if each.pen == pen:
@@ -77,7 +76,7 @@ async def write(console: Console, token: PadHolder, request: Request) -> None:
     """Publish one ink message to the broker as this token's pen. Resend what `next` has not reached."""
     payload = await request.body()
     await run_in_threadpool(_check, payload)
-    if not (link := console.service.link):
+    if not (link := console.service.switchboard.voice):
         raise HTTPException(503, "the broker is unreachable; send this again in a moment")
     link.send(Topics(console.settings.prefix).pen(pen_of(token), "ink/json"), payload, qos=1)
 

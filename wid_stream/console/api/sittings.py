@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 import msgspec
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
 
 from wid_stream.console.api.common import (
     UPLOAD,
@@ -118,11 +119,11 @@ async def make_a_sitting(
 
 
 @router.get("/sittings/{sitting}", responses=gives(Seats))
-def show_every_seat(console: Console, name: Name) -> Response:
+async def show_every_seat(console: Console, name: Name) -> Response:
     """Each seat's state and alerts, as they stand."""
-    report = sitting_report(console.store, name)
+    report = await run_in_threadpool(sitting_report, console.store, name)
     outcome = rehearsal_outcome(report) if report.rehearsal else None
-    return as_json(Seats(report, outcome, console.service.health()["healthy"]))
+    return as_json(Seats(report, outcome, not (await console.board.fleet()).trouble))
 
 
 @router.get("/sittings/{sitting}/report", response_class=Response, responses={200: {"content": {"text/csv": {}}}})

@@ -108,18 +108,14 @@ export async function live(root, { me, signal }) {
 
   async function follow() {
     let first = true;
-    for await (const { changed, gone, health } of events("/pens/feed", signal)) {
+    for await (const { changed, gone, fleet } of events("/pens/feed", signal)) {
       if (first) pens.clear();
       first = false;
       for (const row of changed) pens.set(row.pen, row);
       for (const pen of gone) pens.delete(pen);
-      const trouble =
-        health.broker !== "connected"
-          ? "broker unreachable"
-          : !health.healthy
-            ? "ink cannot be stored"
-            : health.overloaded && "falling behind";
-      refill(status, trouble, () => (trouble ? badge("mismatched", trouble) : badge("open", "connected")));
+      const { trouble, workers } = fleet;
+      const well = workers.length > 1 ? `${workers.length} workers` : "connected";
+      refill(status, trouble ?? well, () => (trouble ? badge("mismatched", trouble) : badge("open", well)));
       onFault(null);
       if (!document.hidden) draw();
     }

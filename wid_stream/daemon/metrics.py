@@ -1,0 +1,38 @@
+"""What Prometheus is told. Nothing here names a pen or a writer."""
+
+from collections.abc import Callable
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+
+class Metrics:
+    def __init__(self) -> None:
+        registry = self.registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"wid_{name}", meaning, labels, registry=registry)
+
+        def histogram(name: str, meaning: str, *buckets: float) -> Histogram:
+            return Histogram(f"wid_{name}", meaning, buckets=buckets, registry=registry)
+
+        self.strokes = counter("strokes", "Strokes stored")
+        self.repeats = counter("repeats", "Strokes that had been stored already")
+        self.gaps = counter("gaps", "Gaps that the analysis went on without")
+        self.refusals = counter("refusals", "Ink that was refused or not read", "cause")
+        self.slowed = counter("slowed_beats", "Beats without intake, because the analysis was far behind")
+        self.verdicts = counter("final_verdicts", "Final verdicts", "state")
+        self.alerts = counter("alerts", "Alerts", "kind")
+        self.lag = histogram(
+            "lag_seconds", "From a stroke's arrival to the end of its analysis", 0.1, 0.25, 0.5, 1, 2.5, 10, 60
+        )
+        self.time_to_verdict = histogram(
+            "time_to_verdict_seconds", "From the first stroke to a name or `unknown`", 5, 10, 20, 40, 80, 160, 320, 640
+        )
+        for state in ("insufficient", "provisional", "identified", "unknown"):  # so that a rate is 0, not missing
+            self.verdicts.labels(state)
+
+    def gauge(self, name: str, meaning: str, read: Callable[[], float]) -> None:
+        Gauge(f"wid_{name}", meaning, registry=self.registry).set_function(read)

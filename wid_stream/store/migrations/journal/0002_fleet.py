@@ -1,0 +1,30 @@
+"""What workers pass to one another."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "relays",
+        sa.Column("id", Key, primary_key=True),
+        sa.Column("watch_id", Key, nullable=False),
+        sa.Column("pen", sa.Text(), nullable=False),
+        sa.Column("session", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("received_at", sa.Double(), nullable=False),
+        sa.Column("written_at", sa.Double(), nullable=True),
+        sa.Column("counts", sa.Boolean(), nullable=False),
+        sa.Column("ink", sa.LargeBinary(), nullable=False),
+    )
+    op.create_table(
+        "surveys",
+        sa.Column("worker", sa.Text(), primary_key=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+    )
