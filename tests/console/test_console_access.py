@@ -1,5 +1,6 @@
 import re
 import shutil
+import socket
 import ssl
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 from console_rig import serving
 from rig import eventually
 
-from wid_stream.console.address import check_exposure
+from wid_stream.console.address import check_exposure, listen
 from wid_stream.daemon.broker import free_port
 from wid_stream.errors import UserError
 from wid_stream.settings import Settings
@@ -140,6 +141,13 @@ def test_an_upload_has_a_size_limit_even_with_no_declared_length(console):
 def test_beyond_loopback_it_needs_https(settings, advice):
     with pytest.raises(UserError, match=advice):
         check_exposure(Settings(**settings))
+
+
+def test_answers_are_sent_without_waiting_for_an_acknowledgement():
+    with listen(Settings(http_port=0)) as listener, socket.create_connection(listener.getsockname()):
+        connection, _ = listener.accept()
+        with connection:
+            assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_a_declared_proxy_must_say_that_it_used_https(tmp_path):

@@ -31,11 +31,14 @@ def listen(settings: Settings) -> socket.socket:
     check_exposure(settings)
     host, port = settings.http_host, settings.http_port
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise UserError(
             f"cannot serve HTTP on {host} port {port} ({error.strerror}); choose another with --http-port"
         ) from None
+    # Connections inherit it. Without it, each answer's body waits 40 ms for the client to acknowledge its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
 def link(settings: Settings, secret: str | None = None, port: int | None = None) -> str:
