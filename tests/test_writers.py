@@ -5,12 +5,16 @@ import stat
 
 import msgspec
 import pytest
+import sqlalchemy as sql
 from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Desk, enroll_pages, page_by, save, site_at
 
+from wid_stream import blobs
+from wid_stream.engine.gallery import Question
 from wid_stream.errors import UserError
 from wid_stream.ink.stroke import Stroke
 from wid_stream.lab.simulated import SimulatedWriter
-from wid_stream.store import schema, writers
+from wid_stream.store import erasure, galleries, schema, writers
+from wid_stream.store.basis import Basis
 
 pytestmark = pytest.mark.both_stores
 
@@ -136,6 +140,42 @@ def test_erasing_reaches_a_name_that_was_merged_in(command, tmp_path):
     command("writers", "erase", SEVEN, "--yes")
     command("restore", tmp_path / "before.zip", "--yes")
     assert listed(command).keys() == {ZOE}
+
+
+def test_erasure_drops_exactly_the_fits_that_learned_from_the_writer(site, monkeypatch):
+    def learned_from():
+        stored = site.store.registry.rows(sql.select(schema.fits.c.toolkit, schema.fits.c.basis))
+        return {toolkit: set(blobs.load(basis, Basis).revisions) for toolkit, basis in stored}
+
+    monkeypatch.setattr(galleries, "MOST_FITTED", 2)
+    alone, keys = site_at(site.settings.data, matcher="style"), {n: k for k, n in writers.names(site.store).items()}
+    alone.galleries().rebuild()
+    spread = {alone.toolkit().name: {keys[SEVEN], keys[ZOE]}}
+    assert learned_from() == spread | {site.toolkit().name: set(keys.values())}
+    erasure.erase(site.store, BEN)
+    assert learned_from() == spread
+    assert alone.galleries().current().rows_of.keys() == {keys[SEVEN], keys[ZOE]}
+
+    # No refit comes between, so the fit knows the merged writer only by a key that is gone.
+    dee = enroll_pages(site, "Dee", [page_by(STRANGER)]).name
+    writers.merge(site.store, ZOE, dee)
+    erasure.erase(site.store, dee)
+    assert alone.toolkit().name not in learned_from()
+
+
+def test_a_gallery_read_in_steps_is_the_one_read_whole(site, monkeypatch):
+    follower = site_at(site.settings.data).galleries()
+    monkeypatch.setattr(galleries, "PROFILES_AT_ONCE", 2)
+    follower.load()
+    dee = enroll_pages(site, "Dee", [page_by(STRANGER)]).key
+    follower.load()
+    erasure.erase(site.store, BEN)
+    assert len(follower.load().rows_of) == 3
+    monkeypatch.undo()
+    whole = site_at(site.settings.data).galleries().current()
+    question = [Question(site.galleries().samples_of([dee])[dee].popitem()[1].tallies()[0])]
+    assert follower.load().answer(question)[0].writers == pytest.approx(whole.answer(question)[0].writers, abs=1e-3)
+    assert follower.only([dee]).styles_of(dee) == whole.styles_of(dee)
 
 
 def test_erase_asks_first(command, monkeypatch):

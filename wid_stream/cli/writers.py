@@ -33,13 +33,14 @@ def show(writer: Name, as_json: AsJson = False, data: Data = None, config: Confi
     from wid_stream.wire import iso_time
 
     site = open_site(data, config)
-    gallery = site.galleries().current()
+    site.galleries().rebuild()
     samples = writers.samples_of(site.store, writer, site.toolkit().name)
     rows = [(each.id, iso_time(each.enrolled_at), each.strokes, each.characters) for each in samples]
     table(("sample", "enrolled", "strokes", "characters"), rows, as_json)
     if not as_json:
         with site.store.registry.reading() as connection:
-            styles = gallery.styles_of(writers.key_of(connection, writer))
+            key = writers.key_of(connection, writer)
+        styles = site.galleries().only([key]).styles_of(key)
         characters = sum(each.characters or 0 for each in samples)
         say(f"{characters} characters: {advice(characters)}. Styles: {', '.join(styles) or 'none'}.")
 

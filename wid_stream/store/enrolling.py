@@ -76,7 +76,8 @@ def admit(galleries: Galleries, policy: Policy, waiting: Iterable[Applicant]) ->
             with galleries.store.editing() as edit:
                 done += [_store(galleries, edit, each) for each in batch]
         galleries.rebuild()
-    _check(galleries, policy, [each for each in done if not each.refused])
+    if enrolled := [each for each in done if not each.refused]:
+        _check(galleries, policy, enrolled)
     return done
 
 
@@ -101,7 +102,7 @@ def _store(galleries: Galleries, edit: Edit, applicant: Applicant) -> Enrollment
 
 
 def _check(galleries: Galleries, policy: Policy, done: list[Enrollment]) -> None:
-    gallery, names = galleries.load(), writers.names(galleries.store)
+    gallery = galleries.load()
     for batch in galleries.progress(list(in_batches(done, WRITERS_AT_ONCE)), "Checking profiles"):
         found = galleries.samples_of([each.key for each in batch])
         own: list[Mapping[int, Sample]] = [found[each.key] for each in batch]
@@ -113,6 +114,7 @@ def _check(galleries: Galleries, policy: Policy, done: list[Enrollment]) -> None
         # The site's fit has just learned to play down whatever varies within these very writers.
         odd = galleries.blank(gallery.weights).pursue(odd_samples(*pair) for pair in pairs)
         twins = gallery.pursue(lookalike(gallery, policy, *pair) for pair in pairs)
+        names = writers.names(galleries.store, twins)
         for each, samples, indices, twin in zip(batch, own, odd, twins, strict=True):
             each.warnings += [
                 f"{each.added[key]} is unlike this writer's other samples: another style, or another person? "

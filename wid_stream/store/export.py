@@ -35,8 +35,7 @@ def export_writer(store: Store, name: str) -> dict[str, bytes]:
         held.append({"sitting": sitting, "ink": f"evidence/{watch}.json", "alerts": alerts})
     log = [
         {"time": iso_time(entry.at), "actor": entry.actor, "action": entry.action, "detail": entry.detail}
-        for entry in writers.audit_log(store)
-        if entry.name == writers.clean_name(name)
+        for entry in writers.audit_log(store, about=name)
     ]
     files["writer.json"] = msgspec.json.format(msgspec.json.encode({**about, "evidence": held, "audit": log}))
     return files

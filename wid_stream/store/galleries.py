@@ -1,7 +1,9 @@
 """One toolkit's view of the enrolled ink: analyses, profiles and the fit, rebuilt whenever they are out of date."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,14 +18,16 @@ from wid_stream.engine.enrollment import Sample, find_styles, fitting_rows, read
 from wid_stream.engine.evidence import Tally
 from wid_stream.engine.gallery import Gallery, Profile, SiteFit
 from wid_stream.engine.toolkit import Toolkit
+from wid_stream.store.basis import Basis
 from wid_stream.store.database import new_key, put
-from wid_stream.store.schema import analyses, calibrations, fits, profiles, samples, writers
+from wid_stream.store.schema import analyses, calibrations, fits, profiles, samples, site, writers
 from wid_stream.store.store import Store
 from wid_stream.store.writers import strokes_of
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
 WRITERS_AT_ONCE = 16
+PROFILES_AT_ONCE = 1000  # about 25 MB as stored
 MOST_FITTED = 200  # writers: more add time, but little else
 REFIT_GROWTH = 1.1
 
@@ -35,14 +39,22 @@ def muteness(toolkit: Toolkit, tallies: Sequence[Tally]) -> str | None:
     return None
 
 
+@dataclass
+class Loaded:
+    """A gallery in memory, and what it was read from. It is large, so the threads of a process share one."""
+
+    gallery: Gallery | None = None
+    stamp: int | None = None  # of the fit
+    revisions: dict[int, int] = field(default_factory=dict)  # by writer
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
 class Galleries:
     def __init__(
         self, store: Store, toolkit: Toolkit, models: Path | None = None, progress: Progress = lambda items, _: items
     ) -> None:
         self.store, self.toolkit, self.models, self.progress = store, toolkit, models, progress
-        self._gallery: Gallery | None = None
-        self._stamp = 0
-        self._loaded: dict[int, int] = {}
+        self.loaded = Loaded()
 
     def current(self) -> Gallery:
         self.rebuild()
@@ -51,37 +63,41 @@ class Galleries:
     def rebuild(self) -> None:
         if self._stale_writers() or self._stale_fit():
             with self.store.rebuilding:
-                for batch in self.progress(
-                    list(in_batches(self._stale_writers(), WRITERS_AT_ONCE)), "Building profiles"
-                ):
+                batches = list(in_batches(self._stale_writers(), WRITERS_AT_ONCE))
+                for batch in self.progress(batches, "Building profiles"):
                     self._build_profiles(dict(batch))
                 if basis := self._stale_fit():
-                    self._refit(*basis)
+                    self._refit(basis)
 
     def load(self) -> Gallery:
         """The gallery as stored. Only what changed since the last call is read."""
-        with self.store.registry.reading() as connection:
-            number = connection.scalar(sql.text("SELECT revision FROM site"))
-            stamp = connection.scalar(self._own(fits, fits.c.stamp))
-            gallery, loaded = self._gallery, self._loaded
-            if gallery is None or stamp not in (None, self._stamp):
-                fit = connection.scalar(self._own(fits, fits.c.content))
-                site_fit = blobs.load(fit, SiteFit) if fit else self._blank.fit
-                gallery, loaded = Gallery.empty(self.toolkit, site_fit, None), {}
-            stored = dict(connection.execute(self._own(profiles, profiles.c.writer_id, profiles.c.changed)).all())
-            wanted = [writer for writer, changed in stored.items() if loaded.get(writer) != changed]
-            fresh = [
-                blobs.load(content, Profile)
-                for batch in in_batches(wanted, 500)
-                for content in connection.scalars(
+        loaded = self.loaded
+        with loaded.lock, self.store.registry.reading() as connection:
+            number = connection.execute(sql.select(site.c.revision)).scalar_one()
+            gallery, revisions = loaded.gallery, loaded.revisions
+            if gallery and gallery.number == number:
+                return gallery
+            stamp = connection.scalar(self._own(fits, fits.c.stamp)) or loaded.stamp
+            if gallery is None or stamp != loaded.stamp:
+                gallery, revisions = self._fitted(connection), {}
+            stored = _as_dict(connection, self._own(profiles, profiles.c.writer_id, profiles.c.changed))
+            if revisions.keys() - stored.keys():
+                gallery = gallery.updated([], keep=stored.keys())
+            wanted = (writer for writer, changed in stored.items() if revisions.get(writer) != changed)
+            for batch in in_batches(wanted, PROFILES_AT_ONCE):
+                contents = connection.scalars(
                     self._own(profiles, profiles.c.content).where(profiles.c.writer_id.in_(batch))
                 )
-            ]
-            weights = self._weights(connection)
-        if fresh or loaded.keys() != stored.keys():
-            gallery = gallery.updated(fresh, keep=stored.keys())
-        self._gallery, self._loaded, self._stamp = gallery.edition(number, weights), stored, stamp or self._stamp
-        return self._gallery
+                gallery = gallery.updated([blobs.load(content, Profile) for content in contents])
+            loaded.gallery = gallery.edition(number, self._weights(connection))
+            loaded.stamp, loaded.revisions = stamp, stored
+            return loaded.gallery
+
+    def only(self, keys: Collection[int]) -> Gallery:
+        """The stored gallery with just these writers in it, which is quick however many there are."""
+        with self.store.registry.reading() as connection:
+            gallery = self._fitted(connection)
+        return gallery.updated([blobs.load(content, Profile) for content in self.profiles_of(keys).values()])
 
     def caveat(self) -> str | None:
         """Why the stored gallery would name nobody."""
@@ -136,6 +152,11 @@ class Galleries:
     def _trained(self) -> Floats | None:
         return trained_weights(self.toolkit, self.models)
 
+    def _fitted(self, connection: sql.Connection) -> Gallery:
+        fit = connection.scalar(self._own(fits, fits.c.content))
+        site_fit = blobs.load(fit, SiteFit) if fit else self._blank.fit
+        return Gallery.empty(self.toolkit, site_fit, self._weights(connection))
+
     def _weights(self, connection: sql.Connection) -> Floats | None:
         own = connection.scalar(self._own(calibrations, calibrations.c.content))
         return blobs.load_array(own) if own else self._trained
@@ -180,22 +201,35 @@ class Galleries:
             ]
             put(edit.connection, profiles, rows)
 
-    def _stale_fit(self) -> tuple[int, dict[int, int]] | None:
-        """If a refit is due: how many writers there are, and the revision of each that it should learn from."""
-        query = self._own(profiles, profiles.c.writer_id, profiles.c.changed).where(profiles.c.characters > 0)
-        everyone = dict(self.store.registry.rows(query.join(writers).order_by("name")))
-        for (stored,) in self.store.registry.rows(self._own(fits, fits.c.basis)):
-            count, basis = blobs.load(stored, tuple[int, dict[int, int]])
-            roomy = count * REFIT_GROWTH if count > MOST_FITTED else count
-            if basis.items() <= everyone.items() and len(everyone) <= roomy:
-                return None
-        return len(everyone), dict(list(everyone.items())[:: -(-len(everyone) // MOST_FITTED) or 1])
+    def _stale_fit(self) -> Basis | None:
+        """If a refit is due, what it should learn from."""
+        everyone = self._own(profiles, profiles.c.writer_id, profiles.c.changed).where(profiles.c.characters > 0)
+        with self.store.registry.reading() as connection:
+            headcount = connection.execute(everyone.with_only_columns(sql.func.count())).scalar_one()
+            if stored := connection.scalar(self._own(fits, fits.c.basis)):
+                count, revisions = blobs.load(stored, Basis)
+                roomy = count * REFIT_GROWTH if count > MOST_FITTED else count
+                present = _as_dict(connection, everyone.where(profiles.c.writer_id.in_(revisions)))
+                if present == revisions and headcount <= roomy:
+                    return None
+            place = sql.func.row_number(type_=sql.Integer).over(order_by=writers.c.name) - 1
+            ranked = everyone.join(writers).add_columns(place.label("place")).subquery()
+            spread = sql.select(ranked.c.writer_id, ranked.c.changed).order_by(ranked.c.place)
+            stride = -(-headcount // MOST_FITTED) or 1
+            return Basis(headcount, dict(connection.execute(spread.where(ranked.c.place % stride == 0)).all()))
 
-    def _refit(self, count: int, basis: dict[int, int]) -> None:
+    def _refit(self, basis: Basis) -> None:
         rows = []
-        for batch in in_batches(basis, WRITERS_AT_ONCE):
+        for batch in in_batches(basis.revisions, WRITERS_AT_ONCE):
             found = self.samples_of(batch)
             rows += [fitting_rows(self.toolkit, list(found[key].values())) for key in batch if key in found]
         fit = SiteFit.of(self.toolkit, rows)
         with self.store.editing() as edit:
-            put(edit.connection, fits, [self._row(fit, stamp=new_key(), basis=blobs.dump((count, basis)))])
+            put(edit.connection, fits, [self._row(fit, stamp=new_key(), basis=blobs.dump(basis))])
+
+
+def _as_dict(connection: sql.Connection, query: sql.Select[*tuple[Any, ...]]) -> dict[int, int]:
+    """Two columns of integers, fetched as one text: in a busy daemon, each row would wait for the GIL."""
+    key, value = (sql.cast(column, sql.Text) for column in query.subquery().c)
+    numbers = (connection.scalar(sql.select(sql.func.aggregate_strings(key + " " + value, " "))) or "").split()
+    return dict(zip(map(int, numbers[::2]), map(int, numbers[1::2]), strict=True))

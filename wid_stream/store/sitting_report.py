@@ -75,8 +75,8 @@ class SittingReport(msgspec.Struct):
 
 
 def episodes(store: Store, watches: Collection[int]) -> list[Episode]:
-    names = writers.names(store)
     found = store.journal.rows(sql.select(findings).where(findings.c.watch_id.in_(watches)).order_by(findings.c.at))
+    names = writers.names(store, [row.likely_id for row in found])
     by_key = {(row.watch_id, row[1]): row for row in found}
     judged = store.registry.rows(sql.select(schema.reviews).where(schema.reviews.c.watch_id.in_(watches)))
     reviews = {(row.watch_id, row[1]): row for row in judged}

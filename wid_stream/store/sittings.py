@@ -65,7 +65,8 @@ def create(store: Store, name: str, plan: SeatPlan, rehearsal: bool = False, kee
 def open_(site: Site, name: str) -> None:
     galleries = site.galleries()
     with site.store.rebuilding:
-        pin = Pin.of(galleries.current(), site.policy)
+        galleries.rebuild()
+        pin = Pin.of(galleries.only([]), site.policy)
         with site.store.editing() as edit:
             sitting = named(edit.connection, name, "planned")
             seated = seats(edit.connection, sitting.id)

@@ -4,7 +4,7 @@ import hashlib
 import time
 import unicodedata
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -56,8 +56,10 @@ def find_or_add(edit: Edit, name: str, key: int | None = None) -> int:
     return found
 
 
-def names(store: Store) -> dict[int, str]:
-    return dict(store.registry.rows(sql.select(writers.c.id, writers.c.name)))
+def names(store: Store, keys: Iterable[int | None] | None = None) -> dict[int, str]:
+    """Everyone's, or those of the `keys` that are writers."""
+    query = sql.select(writers.c.id, writers.c.name)
+    return dict(store.registry.rows(query if keys is None else query.where(writers.c.id.in_(set(keys) - {None}))))
 
 
 def listing(store: Store, toolkit: str) -> list[Enrolled]:
@@ -141,12 +143,14 @@ def remove_sample(store: Store, name: str, sample: int) -> None:
     store.registry.purge_log()
 
 
-def audit_log(store: Store) -> Sequence[Any]:
-    """Rows of at, actor, action, writer_id, name and detail. The name is null once the writer is erased."""
+def audit_log(store: Store, about: str | None = None, latest: int | None = None) -> Sequence[Any]:
+    """Rows of at, actor, action, writer_id, name and detail, oldest first. An erased writer's name is null."""
     audit, aliases = schema.audit, schema.aliases
-    return store.registry.rows(
+    query = (
         sql.select(audit.c.at, audit.c.actor, audit.c.action, audit.c.writer_id, writers.c.name, audit.c.detail)
         .outerjoin(aliases, aliases.c.id == audit.c.writer_id)
         .outerjoin(writers, writers.c.id == sql.func.coalesce(aliases.c.writer_id, audit.c.writer_id))
-        .order_by(audit.c.at)
+        .order_by(audit.c.at.desc())
+        .limit(latest)
     )
+    return store.registry.rows(query if about is None else query.where(writers.c.name == clean_name(about)))[::-1]

@@ -77,9 +77,11 @@ def revoke_a_token(console: Console, token: Administrator, number: Key) -> None:
 
 
 @router.get("/audit")
-def read_the_audit_log(console: Console, _: Administrator, limit: Annotated[int, Query(ge=1)] = 200) -> list[Entry]:
+def read_the_audit_log(
+    console: Console, _: Administrator, limit: Annotated[int, Query(ge=1, lt=2**53)] = 200
+) -> list[Entry]:
     """Who did what, newest first. An erased writer is not named."""
     return [
         Entry(time=iso_time(each.at), actor=each.actor, action=each.action, writer=each.name, detail=each.detail)
-        for each in writers.audit_log(console.store)[::-1][:limit]
+        for each in writers.audit_log(console.store, latest=limit)[::-1]
     ]

@@ -2,11 +2,23 @@ import io
 import zipfile
 from typing import Annotated
 
+import msgspec
 import sqlalchemy as sql
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel
 
-from wid_stream.console.api.common import UPLOAD, Administrator, Console, FileName, Form, Key, download, missing
+from wid_stream.console.api.common import (
+    UPLOAD,
+    Administrator,
+    Console,
+    FileName,
+    Form,
+    Key,
+    as_json,
+    download,
+    gives,
+    missing,
+)
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.picture import picture
 from wid_stream.errors import UserError
@@ -21,7 +33,7 @@ router = APIRouter(tags=["Writers"])
 PICTURED = 1500  # strokes of a sample
 
 
-class Writer(BaseModel):
+class Writer(msgspec.Struct):
     id: int
     name: str
     route: str | None
@@ -97,11 +109,11 @@ def _enrolled(done: enrolling.Enrollment) -> Enrolled:
     )
 
 
-@router.get("/writers")
-def list_the_writers(console: Console, _: Administrator) -> list[Writer]:
+@router.get("/writers", responses=gives(list[Writer]))
+def list_the_writers(console: Console, _: Administrator) -> Response:
     """Everyone known, with the quality of their profile: `thin`, `quick` or `full`."""
     everyone = writers.listing(console.store, console.site.toolkit().name)
-    return [Writer(**each._asdict(), profile=enrolling.quality(each.characters)) for each in everyone]
+    return as_json([Writer(*each, enrolling.quality(each.characters)) for each in everyone])
 
 
 @router.post("/writers", openapi_extra=UPLOAD)

@@ -104,12 +104,14 @@ def of_seat(site: Site, watch: int, count: int | None = None) -> Case:
 def _followed(site: Site, context: Context, ink: list[Numbered], claimed: int | None) -> Case:
     """The first alert if there is one, or else the last turn."""
     (outcomes,) = follow(context, [[drawn for _, drawn in ink]], claimed)
-    names, numbers = writers.names(site.store), [*(number for number, _ in ink), ink[-1][0] + 1]
+    numbers = [*(number for number, _ in ink), ink[-1][0] + 1]
+    findings = [each for each in outcomes if isinstance(each, Finding)]
     turns = list({each.turn: each for each in outcomes if isinstance(each, Decision)}.values())
     last, starts = turns[-1], [turn.first for turn in turns[1:]]
     ranked = [each.writer for each in last.candidates]
     subject = claimed or next(iter(ranked), None)
     rivals = [writer for writer in dict.fromkeys([*(turn.writer for turn in turns[::-1]), *ranked]) if writer]
+    names = writers.names(site.store, [claimed, *rivals, *(each.likely for each in findings)])
     runs = [ink[first:stop] for first, stop in pairwise([0, *starts, len(ink)]) if first < stop]
     case = Case(_said(last, names), context, runs, numbers[last.first], numbers[-1], subject, rivals)
     case.changes = [(numbers[first], "hand-over") for first in starts]
@@ -120,7 +122,7 @@ def _followed(site: Site, context: Context, ink: list[Numbered], claimed: int | 
         "Candidates": ", ".join(f"{names.get(each.writer)} ({each.score:+.1f})" for each in last.candidates),
         "Claimed": names.get(claimed or 0, ""),
     }
-    if findings := [each for each in outcomes if isinstance(each, Finding)]:
+    if findings:
         _doubt(case, findings, findings[0])
         case.headline, case.changes = ALERTS[findings[0].kind], [_change(each) for each in findings]
         case.facts = {"Claimed": case.facts["Claimed"], "Likely writer": names.get(findings[0].likely or 0, "")}

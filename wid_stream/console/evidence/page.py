@@ -32,7 +32,7 @@ SHOWN_QUESTIONED, SHOWN_OTHER = 32, 12  # pieces, of about eight characters
 
 
 def render(site: Site, case: Case) -> str:
-    gallery, names = case.context.gallery, writers.names(site.store)
+    gallery, names = case.context.gallery, writers.names(site.store, [case.subject, *case.rivals])
     readings = [each for run in weighing.read(gallery.toolkit, case.runs) for each in run]
     # A piece that straddles a bound goes to the side that has most of it.
     middles = [each.strokes[len(each.strokes) // 2][0] for each in readings]
