@@ -3,10 +3,11 @@ import io
 import time
 
 import pytest
+import sqlalchemy as sql
 from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Hall, enroll_pages, eventually, page_by, real_page
 
 from wid_stream.daemon.seating import Charge, charge
-from wid_stream.store import erasure
+from wid_stream.store import erasure, schema
 from wid_stream.store.directory import Tenancy
 from wid_stream.store.sitting_report import sitting_report
 
@@ -78,6 +79,32 @@ def test_a_stand_in_a_return_a_review_and_the_report(exam, site, command, tmp_pa
     assert (rows[0]["review"], rows[0]["note"]) == ("dismissed", "'@wrote with a bandage")
     assert "proves no identity" in rows[3]["remark"]
     assert "same alerts" in command("sitting", "replay", "exam").out
+
+
+def test_stored_totals_change_nothing_in_the_report(exam, site, command):
+    def totals():
+        seat = sitting_report(site.store, "exam").seats[0]
+        return seat.strokes, seat.flagged_strokes, seat.monitored_minutes
+
+    def cursors():
+        return [cursor for (cursor,) in site.store.journal.rows(sql.select(schema.activities.c.cursor))]
+
+    opened, ink = time.time() - 3600, page_by(ZOE)
+    with site.store.editing() as edit:
+        edit.connection.execute(schema.sittings.update().values(opened_at=opened))
+        edit.connection.execute(schema.placements.update().values(since=opened))
+    exam.follow()
+    # The last to arrive bridges the first two, and the stroke before it claims a time that has not come.
+    for number, minute in enumerate([10, 18, 30, 32, 90, 14]):
+        exam.send("p0", ink[30 * number :][:30], 30 * number, at=1000 * (opened + 60 * minute))
+        before = totals()
+        if number % 2 == 0:
+            exam.wait(31, wall=False)
+        assert totals() == before
+    assert (totals(), cursors()) == ((180, 0, 8 + 2), [150])
+    command("writers", "erase", ZOE, "--yes")
+    assert cursors() == []
+    assert not site.store.journal.rows(sql.select(schema.evidence))
 
 
 def test_a_seat_swap(exam, site):

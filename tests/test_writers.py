@@ -178,6 +178,12 @@ def test_a_gallery_read_in_steps_is_the_one_read_whole(site, monkeypatch):
     assert follower.only([dee]).styles_of(dee) == whole.styles_of(dee)
 
 
+def test_a_sites_twin_holds_no_second_gallery(site):
+    twin = site.twin()
+    assert twin.galleries().load() is site.galleries().load()
+    twin.store.close()
+
+
 def test_erase_asks_first(command, monkeypatch):
     import io
 

@@ -25,7 +25,7 @@ class Backend:
 
     def __init__(self, service: Service) -> None:
         self.service, self.settings = service, service.site.settings
-        self.site = Site(self.settings, service.site.plugins)
+        self.site = service.site.twin()
         self.store = service.site.store
         self.board = Board(service)
         self.closing = asyncio.Event()

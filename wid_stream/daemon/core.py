@@ -16,7 +16,7 @@ from wid_stream.daemon.outlook import Outlook
 from wid_stream.daemon.recorder import Recorder
 from wid_stream.daemon.streams import Stream, Work
 from wid_stream.engine import reports
-from wid_stream.store import erasure, recordings, schema
+from wid_stream.store import activity, erasure, recordings, schema
 from wid_stream.store.claims import Claims, ClaimsLost, FleetClaims
 from wid_stream.store.journal import Changes, Journal, Mail
 from wid_stream.store.site import Site
@@ -170,6 +170,7 @@ class Core:
         recordings.stop_finished(store, self.outlook.directory, now.wall, self.site.settings.idle_seconds)
         if now.clock - self._expired >= EXPIRE_EVERY:
             self._expired = now.clock
+            activity.store_totals(store.journal, self.outlook.directory.watches.keys())
             erasure.expire(store, now.wall, self.site.settings.keep_idle_ink_seconds)
 
     def rebuild(self) -> None:

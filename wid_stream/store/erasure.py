@@ -64,7 +64,7 @@ def scrub(store: Store, journal: sql.Connection, for_good: Callable[[str], bool]
     """
     # The journal is read first, so that a watch that begins meanwhile is not taken for one that is gone.
     written = journal.execute(sql.select(authors, sessions.c.pen).join(sessions, sessions.c.id == authors.c.session_id))
-    kept = sql.select(evidence.c.watch_id).where(evidence.c.position == 0).union(sql.select(relays.c.watch_id))
+    kept = _watches_with_evidence().union(sql.select(relays.c.watch_id), sql.select(schema.activities.c.watch_id))
     known, gone = written.all(), set(journal.scalars(kept))
     erased = {key for (key,) in store.registry.rows(sql.select(schema.erasures.c.id))}
     gone -= {key for (key,) in store.registry.rows(sql.select(watches.c.id))}
@@ -76,11 +76,20 @@ def scrub(store: Store, journal: sql.Connection, for_good: Callable[[str], bool]
         done = [session for session, pen in touched.items() if for_good(pen)]
         journal.execute(authors.delete().where(authors.c.session_id.in_(done), authors.c.writer_id.in_(erased)))
     if gone:
-        for table in (evidence, relays, schema.findings):
+        for table in (evidence, relays, schema.activities, schema.findings):
             journal.execute(table.delete().where(table.c.watch_id.in_(gone)))
         journal.execute(snapshots.delete().where(snapshots.c.stream_id.in_(gone)))
         journal.execute(strokes.update().where(strokes.c.watch_id.in_(gone)).values(ink=None))
     return list(touched)
+
+
+def _watches_with_evidence() -> sql.Select[int]:
+    """It steps from one watch to the next along the index, where DISTINCT would visit every stroke."""
+    lowest = sql.select(sql.func.min(evidence.c.watch_id).label("watch_id"))
+    found = lowest.cte(recursive=True)
+    following = lowest.where(evidence.c.watch_id > found.c.watch_id).scalar_subquery()
+    found = found.union_all(sql.select(following).where(found.c.watch_id.is_not(None)))
+    return sql.select(found.c.watch_id).where(found.c.watch_id.is_not(None))
 
 
 def drop_ink(connection: sql.Connection, keys: Collection[int]) -> None:

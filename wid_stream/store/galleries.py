@@ -50,11 +50,9 @@ class Loaded:
 
 
 class Galleries:
-    def __init__(
-        self, store: Store, toolkit: Toolkit, models: Path | None = None, progress: Progress = lambda items, _: items
-    ) -> None:
+    def __init__(self, store: Store, toolkit: Toolkit, loaded: Loaded, models: Path | None, progress: Progress) -> None:
         self.store, self.toolkit, self.models, self.progress = store, toolkit, models, progress
-        self.loaded = Loaded()
+        self._loaded = loaded
 
     def current(self) -> Gallery:
         self.rebuild()
@@ -71,7 +69,7 @@ class Galleries:
 
     def load(self) -> Gallery:
         """The gallery as stored. Only what changed since the last call is read."""
-        loaded = self.loaded
+        loaded = self._loaded
         with loaded.lock, self.store.registry.reading() as connection:
             number = connection.execute(sql.select(site.c.revision)).scalar_one()
             gallery, revisions = loaded.gallery, loaded.revisions

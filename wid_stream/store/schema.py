@@ -8,6 +8,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -172,6 +173,8 @@ strokes = Table(
     _needed("counts", Boolean),  # false for ink that is kept but not analysed
     Column("ink", LargeBinary),  # null if refused, exempt, erased, or moved to the evidence
 )
+_WATCHED = strokes.c.watch_id.is_not(None)
+Index("ix_strokes_watch_id", strokes.c.watch_id, sqlite_where=_WATCHED, postgresql_where=_WATCHED)
 evidence = Table(
     "evidence",
     journal,
@@ -185,6 +188,8 @@ evidence = Table(
     _needed("counts", Boolean),
     Column("ink", LargeBinary),
 )
+# Totals over a watch's evidence, as of the position before `cursor`.
+activities = Table("activities", journal, _key("watch_id"), _needed("cursor", Integer), _needed("content", LargeBinary))
 # The engine's state for a session or a watch, as of the stroke before `cursor`.
 snapshots = Table(
     "snapshots",

@@ -6,7 +6,7 @@ from wid_stream.engine.policy import Policy
 from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
 from wid_stream.plugins import Plugins
 from wid_stream.settings import Settings
-from wid_stream.store.galleries import Galleries, Progress
+from wid_stream.store.galleries import Galleries, Loaded, Progress
 from wid_stream.store.store import Store
 
 
@@ -18,6 +18,13 @@ class Site:
         self.plugins = plugins or Plugins(settings.models)
         self.policy = Policy(settings.sufficiency, settings.stranger_rate, settings.false_alarms_per_hour)
         self._galleries: dict[str, Galleries] = {}
+        self._loaded: dict[str, Loaded] = {}
+
+    def twin(self) -> "Site":
+        """With a store of its own, for another thread and actor, but the same galleries in memory."""
+        twin = Site(self.settings, self.plugins)
+        twin._loaded = self._loaded
+        return twin
 
     @cached_property
     def store(self) -> Store:
@@ -31,5 +38,8 @@ class Site:
         """Each recognizer has its own: statistics from different ones are never compared."""
         name = recognizer or self.settings.recognizer
         if name not in self._galleries:
-            self._galleries[name] = Galleries(self.store, self.toolkit(name), self.settings.models, self.progress)
+            loaded = self._loaded.setdefault(name, Loaded())
+            self._galleries[name] = Galleries(
+                self.store, self.toolkit(name), loaded, self.settings.models, self.progress
+            )
         return self._galleries[name]

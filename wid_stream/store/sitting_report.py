@@ -11,17 +11,17 @@ import sqlalchemy as sql
 
 from wid_stream import blobs
 from wid_stream.store import schema, sittings, writers
+from wid_stream.store.activity import SILENCE, activity_of
 from wid_stream.store.directory import Tenancy, tenancies
 from wid_stream.store.journal import Summary
 from wid_stream.store.pins import Pin
-from wid_stream.store.schema import evidence, findings, snapshots
+from wid_stream.store.schema import findings, snapshots
 from wid_stream.store.store import Store
 from wid_stream.tables import spreadsheet_csv
 from wid_stream.wire import iso_time
 
 SeatState = Literal["waiting", "confirmed", "short of ink", "silent", "mismatched", "exempt"]
 
-SILENCE = 300  # seconds without ink, after which time counts as unmonitored
 CAUTION = "An alert is a reason for a person to look. It is not a finding of misconduct."
 NO_PROFILE = "No profile: watched only for a change of hand, which proves no identity."
 
@@ -112,16 +112,14 @@ def sitting_report(store: Store, name: str) -> SittingReport:
     pin, now = blobs.load(pinned, Pin) if pinned else None, sitting.closed_at or time.time()
     stored = sql.select(snapshots.c.stream_id, snapshots.c.summary).where(snapshots.c.stream_id.in_(seated))
     summaries = {watch: blobs.load(summary, Summary) for watch, summary in store.journal.rows(stored)}
-    alerts, minutes = defaultdict(list), defaultdict(list)
+    alerts, activities = defaultdict(list), activity_of(store.journal, seated)
     for episode in episodes(store, seated):
         alerts[episode.watch].append(episode)
-    for row in store.journal.rows(_by_minute(seated)):
-        minutes[row.watch_id].append(row)
 
     rows = []
     for watch, seat in sorted(seated.items(), key=lambda item: _naturally(item[1].seat or item[1].name)):
-        summary, own = summaries.get(watch, Summary()), minutes[watch]
-        scored = sorted((row.first, row.last) for row in own if row.counts)
+        summary, activity = summaries.get(watch, Summary()), activities[watch]
+        scored = activity.runs
         monitored = _monitored(scored, spells[watch], now) if summary.characters else 0.0
         silent = not sitting.closed_at and now - (scored[-1][1] if scored else sitting.opened_at or now) > SILENCE
         rows.append(
@@ -133,8 +131,8 @@ def sitting_report(store: Store, name: str) -> SittingReport:
                 state=_state(seat, summary, bool(scored), silent, bool(sitting.closed_at)),
                 has_profile=bool(seat.profiled),
                 characters=summary.characters,
-                strokes=sum(row.strokes for row in own),
-                flagged_strokes=sum(row.strokes for row in own if not row.counts),
+                strokes=activity.strokes,
+                flagged_strokes=activity.flagged,
                 monitored_minutes=round(monitored / 60, 1),
                 unmonitored_minutes=round(max(now - (sitting.opened_at or now) - monitored, 0) / 60, 1),
                 remark=NO_PROFILE if sitting.opened_at and not seat.profiled else "",
@@ -184,24 +182,8 @@ def as_csv(report: SittingReport) -> bytes:
     return spreadsheet_csv([*seat_columns, "alert_id", *alert_columns[1:]], rows)
 
 
-def _by_minute(watches: Collection[int]) -> sql.Select[*tuple[Any, ...]]:
-    when = sql.func.coalesce(evidence.c.written_at, evidence.c.received_at)
-    spans = sql.func.min(when).label("first"), sql.func.max(when).label("last"), sql.func.count().label("strokes")
-    return (
-        sql.select(evidence.c.watch_id, evidence.c.counts, *spans)
-        .where(evidence.c.watch_id.in_(watches), evidence.c.number >= 0)
-        .group_by(evidence.c.watch_id, evidence.c.counts, sql.cast(when / 60, sql.BigInteger))
-    )
-
-
-def _monitored(scored: Sequence[tuple[float, float]], spells: Sequence[Tenancy], now: float) -> float:
+def _monitored(runs: Sequence[tuple[float, float]], spells: Sequence[Tenancy], now: float) -> float:
     """Seconds with a pen in hand and ink coming, pauses for thought included."""
-    runs: list[list[float]] = []
-    for first, last in scored:
-        if runs and first - runs[-1][1] <= SILENCE:
-            runs[-1][1] = last
-        else:
-            runs.append([first, last])
     watched = [spell for spell in spells if not spell.exempt]
     return sum(max(min(last, each.until, now) - max(first, each.since), 0) for first, last in runs for each in watched)
 

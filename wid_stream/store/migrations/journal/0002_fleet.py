@@ -1,4 +1,4 @@
-"""What workers pass to one another."""
+"""What workers pass to one another, and what spares a large journal from being scanned."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -28,3 +28,11 @@ def upgrade() -> None:
         sa.Column("at", sa.Double(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),
     )
+    op.create_table(
+        "activities",
+        sa.Column("watch_id", Key, primary_key=True),
+        sa.Column("cursor", sa.Integer(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+    )
+    watched = sa.text("watch_id IS NOT NULL")
+    op.create_index("ix_strokes_watch_id", "strokes", ["watch_id"], sqlite_where=watched, postgresql_where=watched)
