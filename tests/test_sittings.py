@@ -4,7 +4,7 @@ import time
 
 import pytest
 import sqlalchemy as sql
-from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Hall, enroll_pages, eventually, page_by, real_page
+from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Hall, enroll_pages, eventually, page_by, real_page, site_at
 
 from wid_stream.daemon.seating import Charge, charge
 from wid_stream.store import erasure, schema
@@ -224,3 +224,19 @@ def test_a_whole_sitting_on_real_ink(site, command, tmp_path):
     }
     assert list(states(site).values()) == ["confirmed", *["mismatched"] * 3, "confirmed", "silent"]
     assert sitting_report(site.store, "exam").seats[4].strokes == sent["p4"] + sent["spare"]
+
+
+def test_pens_are_told_their_verdict_only_if_the_site_wishes_and_never_during_a_sitting(desk, site, command, tmp_path):
+    desk.send("untold", page_by(ZOE), end=True)
+    desk.site = site_at(site.settings.data, tell_pens=True)
+    desk.restart()
+    desk.send("before", page_by(ZOE), end=True)
+    open_sitting(command, tmp_path, [BEN])
+    desk.follow()
+    desk.send("during", page_by(ZOE), end=True)
+    assert [bool(desk.final(pen)) for pen in ("untold", "during")] == [True, True]
+    assert not desk.of("untold", "verdict") + desk.of("during", "verdict")
+    assert [each | {"candidates": []} for each in desk.of("before")] == [
+        each | {"candidates": []} for each in desk.of("before", "verdict")
+    ]
+    assert not any("candidates" in each for each in desk.of("before", "verdict"))

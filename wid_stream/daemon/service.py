@@ -27,8 +27,8 @@ from wid_stream.store.site import Site
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
-BEAT, FOLLOW_EVERY, RETRY, SURVEY_EVERY, STUCK = 0.07, 0.25, 0.5, 1.0, 60.0  # seconds
-BUSY = 250  # messages in one commit: a broker's usual window, so the next commit must not wait
+BEAT, SHORTEST_BEAT, FOLLOW_EVERY, RETRY, SURVEY_EVERY, STUCK = 0.07, 0.005, 0.25, 0.5, 1.0, 60.0  # seconds
+BUSY = 220  # messages awaiting our ack on one link: near a broker's usual window, so the beat must quicken
 STORE_FAULTS = (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error, OSError, UserError)
 
 
@@ -94,6 +94,7 @@ class Service:
             self._threads.shutdown()
 
     async def _keep_storing(self) -> None:
+        beat = BEAT
         while True:
             elapsed, batch = self._beat(), Inbox()
             if self.core.overloaded:  # unacknowledged messages fill the broker's window, which slows it down
@@ -108,7 +109,9 @@ class Service:
             self.switchboard.serve(self.core.intake.partitions)
             if self.core.has_work:
                 self._wake_analyst.set()
-            await asyncio.sleep(max(0 if batch.count >= BUSY else BEAT - (time.monotonic() - self._beaten), 0.002))
+            busy = any(len(numbers) >= BUSY for numbers in batch.owed.values())
+            beat = max(beat / 2, SHORTEST_BEAT) if busy else min(beat * 1.2, BEAT)
+            await asyncio.sleep(max(beat - (time.monotonic() - self._beaten), SHORTEST_BEAT / 2))
 
     def _beat(self) -> float:
         """Show a sign of life, and read from the broker. Returns the time since the last beat."""
