@@ -56,7 +56,8 @@ class Postgres:
         with psycopg.connect(
             f"host={self.folder} port={self.port} user=admin dbname=postgres", autocommit=True
         ) as link:
-            link.execute(statement)
+            cursor = link.execute(statement)
+            return cursor.fetchone() if cursor.description else None
 
     @contextmanager
     def database(self):

@@ -228,14 +228,16 @@ def test_a_whole_sitting_on_real_ink(site, command, tmp_path):
 
 def test_pens_are_told_their_verdict_only_if_the_site_wishes_and_never_during_a_sitting(desk, site, command, tmp_path):
     desk.send("untold", page_by(ZOE), end=True)
+    assert desk.final("untold")
+    assert not desk.of("untold", "verdict")
     desk.site = site_at(site.settings.data, tell_pens=True)
     desk.restart()
     desk.send("before", page_by(ZOE), end=True)
     open_sitting(command, tmp_path, [BEN])
     desk.follow()
     desk.send("during", page_by(ZOE), end=True)
-    assert [bool(desk.final(pen)) for pen in ("untold", "during")] == [True, True]
-    assert not desk.of("untold", "verdict") + desk.of("during", "verdict")
+    assert desk.final("during")
+    assert not desk.of("during", "verdict")
     assert [each | {"candidates": []} for each in desk.of("before")] == [
         each | {"candidates": []} for each in desk.of("before", "verdict")
     ]
