@@ -6,7 +6,7 @@ import msgspec
 
 from wid_stream.engine.analysis import Reading
 from wid_stream.engine.context import Context
-from wid_stream.engine.evidence import Tally, characters_in
+from wid_stream.engine.evidence import Tally, by_kind, characters_in
 from wid_stream.engine.feed import Feed
 from wid_stream.engine.gallery import Answer, Inquiry, Question
 from wid_stream.engine.lookout import Held, Incumbent, Lookout
@@ -48,19 +48,20 @@ class Session(msgspec.Struct):
             outcomes.append(Transcript(reading.piece.text, reading.first, reading.strokes[-1][0] + 1))
         if not tally.characters:
             return outcomes
+        # The look at the whole turn is asked for along with the piece, since every pause costs a search.
+        tallies = by_kind([*turn.ink.tallies, tally]) if self._worth_a_look(tally, context) else []
+        looks = self._questions(tallies, context)
         if context.one_writer or not (turn.ink.settled or turn.ink.tail):
             turn.ink.hold(Held(reading.first, tally, None))
-        elif (yield from self._handed_over(reading, context)):
-            return outcomes
-        if context.one_writer or self._catching_up():
-            return outcomes
-        characters = turn.ink.characters
-        decided = turn.writer is not None or turn.state == "unknown"
-        just_enough = turn.judged < context.policy.sufficiency <= characters
-        if decided and not just_enough and characters < REJUDGE_GROWTH * turn.judged:
-            return outcomes
-        before, tallies = (turn.state, turn.writer), turn.ink.tallies
-        self._judge(tallies, (yield self._questions(tallies, context)), context, final=False)
+            answers = yield looks
+        else:
+            incumbent = Incumbent(context.gallery, turn.writer, turn.ink.settled, context.pool)
+            answer, *answers = yield [incumbent.question(tally), *looks]
+            if (yield from self._handed_over(reading, incumbent, answer)):
+                return outcomes
+        before = turn.state, turn.writer
+        if tallies:
+            self._judge(tallies, answers, context, final=False)
         if before != (turn.state, turn.writer):
             outcomes.append(self._decision(final=False))
         return outcomes
@@ -76,10 +77,16 @@ class Session(msgspec.Struct):
         self.turn, self.feed = Turn(turn.number + 1, self.feed.reached), Feed(reached=self.feed.reached)
         return [decision]
 
-    def _handed_over(self, reading: Reading, context: Context) -> Inquiry[bool]:
+    def _worth_a_look(self, new: Tally, context: Context) -> bool:
+        if context.one_writer or self._catching_up():
+            return False
+        turn, characters = self.turn, self.turn.ink.characters + new.characters
+        decided = turn.writer is not None or turn.state == "unknown"
+        just_enough = turn.judged < context.policy.sufficiency <= characters
+        return not decided or just_enough or characters >= REJUDGE_GROWTH * turn.judged
+
+    def _handed_over(self, reading: Reading, incumbent: Incumbent, answer: Answer) -> Inquiry[bool]:
         turn, ink = self.turn, self.turn.ink
-        incumbent = Incumbent(context.gallery, turn.writer, ink.settled, context.pool)
-        (answer,) = yield [incumbent.question(reading.tally)]
         support = incumbent.support(reading.tally, answer)
         ink.hold(Held(reading.first, reading.tally, support and -support, reading.strokes))
         if not (change := (yield from ink.challenge(incumbent, FEWEST_TO_HAND_OVER, HANDOVER, LASTING_HANDOVER))):
