@@ -10,6 +10,7 @@ from writers import WRITERS
 
 from wid_device import labelled_letters
 from wid_gmm import Gmm
+from wid_neural.style import Style
 from wid_stream import Ink, Label, Piece, conformance
 from wid_stream.ink.trace import Trace
 from wid_stream.lab.simulated import SimulatedWriter
@@ -54,6 +55,10 @@ def test_the_checks_catch_faults():
         def statistic(self, pieces):
             return super().statistic(pieces) / len(pieces)
 
+    class Rash(Style):
+        def rough_scorer(self, fit, profiles):
+            return super().rough_scorer(fit, profiles[::-1])
+
     class Careless:
         def accepts(self, suffix, content):
             return suffix == ".json"
@@ -63,6 +68,8 @@ def test_the_checks_catch_faults():
 
     with pytest.raises(AssertionError, match="depends on the other pieces"):
         conformance.check_matcher(Swayed())
+    with pytest.raises(AssertionError, match="rough scores"):
+        conformance.check_matcher(Rash())
     with pytest.raises(AssertionError, match="cut off"):
         conformance.check_reader(Careless(), ".json", msgspec.json.encode(Ink(page_by(ZOE, 10))))
 

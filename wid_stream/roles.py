@@ -1,9 +1,7 @@
 """The parts that plugins play. None keeps state between calls, and no piece may sway another's result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
-
-import numpy as np
 
 from wid_stream.arrays import Flags, Floats
 from wid_stream.ink.piece import Letter, Piece
@@ -51,11 +49,8 @@ class Matcher(Part, Protocol):
 class Skimmer(Protocol):
     """What a matcher may also offer, so that it can lead the search among thousands of writers cheaply."""
 
-    def sketch(self, profiles: Floats) -> list[np.ndarray]:
-        """Compact arrays, each with a row for every projected profile."""
-
-    def skim(self, probes: Floats, sketches: Sequence[np.ndarray]) -> Floats:
-        """(probes, profiles). Each row must rank the profiles very nearly as `score` does."""
+    def rough_scorer(self, fit: Fit, profiles: Floats) -> Callable[[Floats], Floats]:
+        """For at most 2,048 projected profiles: a function of the probes, which gives very nearly what `score` does."""
 
 
 class Look(NamedTuple):

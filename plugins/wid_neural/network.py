@@ -5,16 +5,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from wid_neural.packing import pack
 from wid_stream import Floats, ModelFiles
 
 
-def open_session(path: Path) -> Any:
+def open_session(path: Path, **constants: np.ndarray) -> Any:
+    """`constants` are those that the file leaves out."""
     import onnxruntime  # slow to import, and most commands never need it
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # batches are small, and idle threads spin
     options.enable_mem_pattern = False  # it would be planned anew for every length
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in constants.values()]
+    options.add_external_initializers(list(constants), values)
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from wid_neural import skimming
 from wid_neural.network import Network
+from wid_neural.skimming import RoughProducts
 from wid_stream import Fit, Floats, Frames, Piece
 
 # At each step the network gives traits, which are averaged, and says which kind of shape it sees
@@ -54,7 +54,6 @@ class Style(Network):
 
     name = "style"
     width = POOLED + 1
-    sketch, skim = staticmethod(skimming.sketch), staticmethod(skimming.skim)
 
     def __init__(self, models: Path | None = None) -> None:
         super().__init__(models, "style.onnx", "style.npz")
@@ -87,3 +86,6 @@ class Style(Network):
 
     def score(self, fit: Fit, probes: Floats, profiles: Floats) -> Floats:
         return probes @ profiles.T
+
+    def rough_scorer(self, fit: Fit, profiles: Floats) -> RoughProducts:
+        return RoughProducts(profiles)

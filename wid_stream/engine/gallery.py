@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 COVERED = 80  # characters of a kind that a profile needs before ink of that kind can count against it
 STYLE_COST = 1.0
 RIVALS = 6  # profiles of a pool that are scored in full
+QUESTIONS_AT_ONCE = 96
 CROWD = 1000  # styles, beyond which a gallery gives up a little precision for memory and speed
 
 
@@ -94,7 +95,8 @@ class Gallery:
     @classmethod
     def empty(cls, toolkit: Toolkit, fit: SiteFit, weights: Floats | None) -> "Gallery":
         whole, real = np.empty(0, dtype=int), np.empty(0)
-        shelves, index = [Shelf([]) for _ in toolkit.matchers], Index(toolkit.matchers[0], fit.fits[0])
+        shelves = [Shelf([]) for _ in toolkit.matchers]
+        index = Index(toolkit.matchers[0], fit.fits[0], shelves[0])
         covering = dict.fromkeys(Kind, frozenset[int]())
         return cls(toolkit, fit, weights, 0, whole, whole, real, real, shelves, index, {}, covering)
 
@@ -193,7 +195,8 @@ class Gallery:
                     asked[index] = running[index].throw(faults[0]) if faults else running[index].send(reply)
                 except StopIteration as end:
                     results[index] = end.value
-            answers = iter(isolating(self.answer, [each for questions in asked.values() for each in questions]))
+            everything = [each for questions in asked.values() for each in questions]
+            answers = iter(isolating(self.answer, everything, QUESTIONS_AT_ONCE))
             replies = {index: [next(answers) for _ in questions] for index, questions in asked.items()}
         return [results[index] for index in running]
 

@@ -1,6 +1,6 @@
 """How a gallery keeps its projected styles, so that a crowd is small in memory and quick to change and to search."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
@@ -10,6 +10,8 @@ import numpy as np
 from wid_stream.arrays import Flags, Floats
 from wid_stream.engine.toolkit import checked, table_of
 from wid_stream.roles import Fit, Matcher, Skimmer
+
+BLOCK = 2048  # rows of an index that are prepared together
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,41 +44,33 @@ class Shelf:
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    """The lead matcher's rows, side by side for scoring against all at once. In a crowd they are its sketches."""
+    """Scores probes against all the lead matcher's rows, block by block. In a crowd it does so roughly, if it can."""
 
     matcher: Matcher
     fit: Fit
-    crowded: bool = False
-    parts: Sequence[np.ndarray] = ()
+    shelf: Shelf
+    blocks: Sequence[Callable[[Floats], Floats]] = ()
 
     def updated(self, kept: Flags, shelf: Shelf) -> "Index":
-        """`shelf` holds the kept rows, and then the new ones."""
-        reused = int(kept.sum()) if shelf.compact == self.crowded else 0
-        blocks = [[part[kept] for part in self.parts]] if reused else []
-        for start in range(reused, len(shelf.rows), 256):
-            rows = shelf.take(range(start, min(start + 256, len(shelf.rows))))
-            blocks.append(self._sketch(rows) if shelf.compact else [rows])
-        return Index(self.matcher, self.fit, shelf.compact, [np.concatenate(own) for own in zip(*blocks, strict=True)])
+        """`shelf` holds the kept rows, and then the new ones. Full blocks before the first gap stay as they are."""
+        whole = int(kept.cumprod().sum()) // BLOCK if shelf.compact == self.shelf.compact else 0
+        rows = range(len(shelf.rows))
+        new = [self._block(shelf.take(rows[at : at + BLOCK]), shelf.compact) for at in rows[whole * BLOCK :: BLOCK]]
+        return Index(self.matcher, self.fit, shelf, [*self.blocks[:whole], *new])
 
     def scores(self, probes: Floats) -> Floats:
-        """(probes, rows), which rank as the lead matcher's scores do."""
-        if not self.parts:
-            return np.empty((len(probes), 0))
-        if self._skimmer and self.crowded:
-            score = partial(self._skimmer.skim, probes, self.parts)
-        else:
-            score = partial(self.matcher.score, self.fit, probes, *self.parts)
-        return checked(self.matcher, score, table_of(len(probes), len(self.parts[0])))
+        """(probes, rows)"""
 
-    @property
-    def _skimmer(self) -> Skimmer | None:
-        return self.matcher if isinstance(self.matcher, Skimmer) else None
+        def score() -> Floats:
+            return np.concatenate([block(probes) for block in self.blocks] or [np.empty((len(probes), 0))], axis=1)
 
-    def _sketch(self, rows: Floats) -> list[np.ndarray]:
-        if not self._skimmer:
-            return [rows]
-        sketch = partial(self._skimmer.sketch, rows)
-        return checked(self.matcher, sketch, lambda parts: {len(part) for part in parts} == {len(rows)})
+        return checked(self.matcher, score, table_of(len(probes), len(self.shelf.rows)))
+
+    def _block(self, rows: Floats, crowded: bool) -> Callable[[Floats], Floats]:
+        matcher, fit = self.matcher, self.fit
+        if crowded and isinstance(matcher, Skimmer):
+            return checked(matcher, partial(matcher.rough_scorer, fit, rows), callable)
+        return lambda probes: matcher.score(fit, probes, rows)
 
 
 def _halved(rows: Floats) -> np.ndarray:

@@ -88,11 +88,13 @@ def checked(part: Part, call: Callable[[], Result], sound: Callable[[Result], ob
     raise PluginError(f"the plugin {part.name!r} returned values of the wrong shape or range")
 
 
-def isolating(call: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result | PluginError]:
+def isolating(
+    call: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], at_once: int = BATCH
+) -> list[Result | PluginError]:
     """Call in batches. When one fails, try its items singly, so that a fault stays with the ink that caused it."""
     results: list[Result | PluginError] = []
-    for start in range(0, len(items), BATCH):
-        batch = items[start : start + BATCH]
+    for start in range(0, len(items), at_once):
+        batch = items[start : start + at_once]
         try:
             results += call(batch)
         except PluginError as error:

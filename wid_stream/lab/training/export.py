@@ -14,6 +14,7 @@ from torch import nn
 
 from wid_neural import skimming
 from wid_neural.packing import pack
+from wid_neural.style import POOLED
 from wid_stream.arrays import Floats
 from wid_stream.lab.training.network import Convolution, Network
 
@@ -67,15 +68,13 @@ def _to_onnx(network: Network) -> onnx.ModelProto:
 def skim_graph() -> bytes:
     """The content of `skimming.GRAPH`, in which nothing is learned."""
     graph, kinds = _Graph(), onnx.TensorProto
-    products = graph.add("MatMulInteger", "profiles", "probes", np.array(skimming.ZERO, dtype=np.uint8))
-    scores = graph.add("Transpose", graph.add("Mul", graph.add("Cast", products, to=kinds.FLOAT), "steps"))
-    inputs = [
-        helper.make_tensor_value_info("profiles", kinds.UINT8, ["profiles", "values"]),
-        helper.make_tensor_value_info("steps", kinds.FLOAT, ["profiles", 1]),
-        helper.make_tensor_value_info("probes", kinds.INT8, ["values", "probes"]),
-    ]
-    outputs = [helper.make_tensor_value_info(scores, kinds.FLOAT, ["probes", "profiles"])]
-    whole = helper.make_graph(graph.nodes, "skim", inputs, outputs, graph.constants)
+    products = graph.add("MatMulInteger", "probes", "profiles", np.array(skimming.ZERO, dtype=np.uint8))
+    inputs = [helper.make_tensor_value_info("probes", kinds.UINT8, ["probes", POOLED])]
+    outputs = [helper.make_tensor_value_info(graph.add("Cast", products, to=kinds.FLOAT), kinds.FLOAT, None)]
+    profiles = kinds(name="profiles", data_type=kinds.INT8, dims=[POOLED, skimming.CAPACITY])
+    profiles.data_location = kinds.EXTERNAL
+    profiles.external_data.add(key="location", value="given at run time")
+    whole = helper.make_graph(graph.nodes, "skim", inputs, outputs, [*graph.constants, profiles])
     return bytes(
         helper.make_model(whole, opset_imports=[helper.make_opsetid("", 17)], ir_version=8).SerializeToString()
     )
