@@ -178,6 +178,20 @@ def test_a_gallery_read_in_steps_is_the_one_read_whole(site, monkeypatch):
     assert follower.only([dee]).styles_of(dee) == whole.styles_of(dee)
 
 
+def test_a_large_gallery_loses_an_erased_writer_at_once_and_takes_the_new_fit_apart(site, desk, command, monkeypatch):
+    def seen():
+        desk.core.follow(desk.now)
+        gallery = desk.core.outlook.gallery_for("")
+        return len(gallery.rows_of), gallery.fit.writers
+
+    monkeypatch.setattr(galleries, "PROFILES_AT_ONCE", 2)
+    command("writers", "erase", BEN, "--yes")
+    assert seen() == (2, 3)
+    desk.core.rebuild()
+    assert seen() == (2, 2)
+    assert not desk.core.outlook.is_outdated()
+
+
 def test_a_sites_twin_holds_no_second_gallery(site):
     twin = site.twin()
     assert twin.galleries().load() is site.galleries().load()

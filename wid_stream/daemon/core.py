@@ -151,7 +151,7 @@ class Core:
     def follow(self, now: Moment) -> None:
         """Catch up with the registry, and delete what is due."""
         store = self.site.store
-        if store.revision() != self.outlook.directory.revision:
+        if self.outlook.is_outdated():
             self.outlook, self._rebuilt = Outlook.read(self.site), False
         if self.outlook.directory.erased != self._scrubbed:
             # Ink that was on its way to the journal during the erasure lands a moment later.
@@ -174,11 +174,12 @@ class Core:
             erasure.expire(store, now.wall, self.site.settings.keep_idle_ink_seconds)
 
     def rebuild(self) -> None:
-        """Slow after a change of model, so it has a thread apart from `follow`."""
+        """Slow after a change of model or fit, so it has a thread apart from `follow`."""
         if not self._rebuilt:
             self._rebuilt = True
             try:
                 self._rebuilt = self.outlook.rebuild() and self._rebuilt
+                self.outlook.take_up_new_fits()
             except sql.exc.OperationalError:
                 self._rebuilt = False
                 raise

@@ -26,7 +26,7 @@ class Outlook:
     @classmethod
     def read(cls, site: Site) -> "Outlook":
         directory = read_directory(site.store)
-        return cls(site, directory, {name: site.galleries(name).load() for name in _recognizers(site, directory)})
+        return cls(site, directory, {name: site.galleries(name).follow() for name in _recognizers(site, directory)})
 
     @classmethod
     def current(cls, site: Site) -> "Outlook":
@@ -46,6 +46,14 @@ class Outlook:
         finally:
             self.site.store.rebuilding.release()
         return True
+
+    def take_up_new_fits(self) -> None:
+        for name in self.galleries:
+            self.site.galleries(name).load()
+
+    def is_outdated(self) -> bool:
+        held = all(self.site.galleries(name).holds(gallery) for name, gallery in self.galleries.items())
+        return not held or self.site.store.revision() != self.directory.revision
 
     def gallery_for(self, pen: str) -> Gallery:
         own = self.galleries.get(self.directory.recognizers.get(pen, ""))

@@ -102,7 +102,7 @@ def _store(galleries: Galleries, edit: Edit, applicant: Applicant) -> Enrollment
 
 
 def _check(galleries: Galleries, policy: Policy, done: list[Enrollment]) -> None:
-    gallery = galleries.load()
+    gallery = galleries.follow()
     for batch in galleries.progress(list(in_batches(done, WRITERS_AT_ONCE)), "Checking profiles"):
         found = galleries.samples_of([each.key for each in batch])
         own: list[Mapping[int, Sample]] = [found[each.key] for each in batch]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 
@@ -30,6 +30,7 @@ WRITERS_AT_ONCE = 16
 PROFILES_AT_ONCE = 1000  # about 25 MB as stored
 MOST_FITTED = 200  # writers: more add time, but little else
 REFIT_GROWTH = 1.1
+UNREAD = -1  # in place of a revision, for a profile that was gone when its turn came
 
 
 def muteness(toolkit: Toolkit, tallies: Sequence[Tally]) -> str | None:
@@ -39,14 +40,21 @@ def muteness(toolkit: Toolkit, tallies: Sequence[Tally]) -> str | None:
     return None
 
 
+class _Edition(NamedTuple):
+    """A gallery, and what it was read from."""
+
+    gallery: Gallery
+    stamp: int | None  # of the fit
+    revisions: dict[int, int]  # by writer
+
+
 @dataclass
 class Loaded:
-    """A gallery in memory, and what it was read from. It is large, so the threads of a process share one."""
+    """The gallery in memory. It is large, so the threads of a process share one."""
 
-    gallery: Gallery | None = None
-    stamp: int | None = None  # of the fit
-    revisions: dict[int, int] = field(default_factory=dict)  # by writer
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    edition: _Edition | None = None
+    swapping: threading.Lock = field(default_factory=threading.Lock)
+    projecting: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Galleries:
@@ -68,34 +76,34 @@ class Galleries:
                     self._refit(basis)
 
     def load(self) -> Gallery:
-        """The gallery as stored. Only what changed since the last call is read."""
+        """The gallery as stored. Only what changed since the last call is read, unless the fit did."""
         loaded = self._loaded
-        with loaded.lock, self.store.registry.reading() as connection:
-            number = connection.execute(sql.select(site.c.revision)).scalar_one()
-            gallery, revisions = loaded.gallery, loaded.revisions
-            if gallery and gallery.number == number:
-                return gallery
-            stamp = connection.scalar(self._own(fits, fits.c.stamp)) or loaded.stamp
-            if gallery is None or stamp != loaded.stamp:
-                gallery, revisions = self._fitted(connection), {}
-            stored = _as_dict(connection, self._own(profiles, profiles.c.writer_id, profiles.c.changed))
-            if revisions.keys() - stored.keys():
-                gallery = gallery.updated([], keep=stored.keys())
-            wanted = (writer for writer, changed in stored.items() if revisions.get(writer) != changed)
-            for batch in in_batches(wanted, PROFILES_AT_ONCE):
-                contents = connection.scalars(
-                    self._own(profiles, profiles.c.content).where(profiles.c.writer_id.in_(batch))
-                )
-                gallery = gallery.updated([blobs.load(content, Profile) for content in contents])
-            loaded.gallery = gallery.edition(number, self._weights(connection))
-            loaded.stamp, loaded.revisions = stamp, stored
-            return loaded.gallery
+        with loaded.projecting:
+            if (edition := loaded.edition) and self._has_other_fit(edition):
+                edition = self._caught_up(None)
+                with loaded.swapping:
+                    loaded.edition = edition
+        return self.follow()
+
+    def follow(self) -> Gallery:
+        """Everyone as stored, and promptly: a large gallery stays under its old fit until `load` has replaced it."""
+        loaded = self._loaded
+        with loaded.swapping:
+            edition = loaded.edition
+            if edition and len(edition.revisions) <= PROFILES_AT_ONCE and self._has_other_fit(edition):
+                edition = None
+            loaded.edition = self._caught_up(edition)
+            return loaded.edition.gallery
+
+    def holds(self, gallery: Gallery) -> bool:
+        """Whether this is still the gallery in memory."""
+        return bool((edition := self._loaded.edition) and edition.gallery is gallery)
 
     def only(self, keys: Collection[int]) -> Gallery:
         """The stored gallery with just these writers in it, which is quick however many there are."""
         with self.store.registry.reading() as connection:
             gallery = self._fitted(connection)
-        return gallery.updated([blobs.load(content, Profile) for content in self.profiles_of(keys).values()])
+        return gallery.updated(self._profiles(keys))
 
     def caveat(self) -> str | None:
         """Why the stored gallery would name nobody."""
@@ -149,6 +157,30 @@ class Galleries:
     @cached_property
     def _trained(self) -> Floats | None:
         return trained_weights(self.toolkit, self.models)
+
+    def _has_other_fit(self, edition: _Edition) -> bool:
+        return any(stamp != edition.stamp for (stamp,) in self.store.registry.rows(self._own(fits, fits.c.stamp)))
+
+    def _caught_up(self, edition: _Edition | None) -> _Edition:
+        """Under its own fit; or, from nothing, under the stored one."""
+        with self.store.registry.reading() as connection:
+            number = connection.execute(sql.select(site.c.revision)).scalar_one()
+            if edition and edition.gallery.number == number:
+                return edition
+            stored_stamp = connection.scalar(self._own(fits, fits.c.stamp))
+            gallery, stamp, known = edition or _Edition(self._fitted(connection), stored_stamp, {})
+            stored = _as_dict(connection, self._own(profiles, profiles.c.writer_id, profiles.c.changed))
+            weights = self._weights(connection)
+        # An open transaction would hold up an erasure. What changes meanwhile is put right by the next call.
+        if known.keys() - stored.keys():
+            gallery = gallery.updated([], keep=stored.keys())
+        for batch in in_batches([key for key in stored if known.get(key) != stored[key]], PROFILES_AT_ONCE):
+            gallery = gallery.updated(found := self._profiles(batch))
+            stored |= dict.fromkeys(set(batch) - {profile.writer for profile in found}, UNREAD)
+        return _Edition(gallery.edition(number, weights), stamp, stored)
+
+    def _profiles(self, keys: Collection[int]) -> list[Profile]:
+        return [blobs.load(content, Profile) for content in self.profiles_of(keys).values()]
 
     def _fitted(self, connection: sql.Connection) -> Gallery:
         fit = connection.scalar(self._own(fits, fits.c.content))
