@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -7,7 +8,9 @@ from rig import ROOT, SHARED
 
 from wid_stream.engine.calibration import trained_weights
 from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
+from wid_stream.logins import DAEMON
 from wid_stream.plugins import Plugins
+from wid_stream.settings import CREDENTIALS, load_settings
 
 
 def run(*words, cwd):
@@ -24,10 +27,12 @@ def test_the_models_are_small_and_calibrated():
 
 @pytest.mark.system
 def test_the_wheel_and_a_git_install_work_outside_the_checkout(tmp_path):
+    (secured := tmp_path / "settings.toml").write_text('data = "data"\nbroker = "mqtt://127.0.0.1"')
     run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
     run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
     run("env/bin/pip", "install", "-q", *tmp_path.glob("*.whl"), cwd=tmp_path)
     assert "identified Writer A" in run("env/bin/wid-stream", "demo", cwd=tmp_path).stdout
+    run("env/bin/wid-stream", "broker-config", "nats", "--config", secured, cwd=tmp_path)
     assert "torch" not in run("env/bin/pip", "list", cwd=tmp_path).stdout
 
     run("env/bin/pip", "uninstall", "-qy", "wid-stream", cwd=tmp_path)
@@ -36,10 +41,22 @@ def test_the_wheel_and_a_git_install_work_outside_the_checkout(tmp_path):
 
 
 @pytest.mark.system
-def test_the_systemd_unit_is_sound(tmp_path):
-    unit = (ROOT / "systemd" / "wid-stream.service").read_text()
-    (tmp_path / "wid-stream.service").write_text(unit.replace("/opt/wid-stream", sys.prefix))
-    assert run("systemd-analyze", "verify", "--recursive-errors=no", "./wid-stream.service", cwd=tmp_path).stderr == ""
+@pytest.mark.parametrize("name", ["wid-stream.service", "wid-stream-worker@.service"])
+def test_the_systemd_units_are_sound_and_hardened(tmp_path, name):
+    unit = (ROOT / "systemd" / name).read_text().replace("/opt/wid-stream", sys.prefix)
+    (path := tmp_path / name.replace("@", "@8471")).write_text(unit.replace("#LoadCredential", "LoadCredential"))
+    assert run("systemd-analyze", "verify", "--recursive-errors=no", path, cwd=tmp_path).stderr == ""
+    report = run("systemd-analyze", "security", "--offline=true", path, cwd=tmp_path).stdout
+    assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) <= 2.0
+    assert set(re.findall("LoadCredential=(.+):", unit)) == set(CREDENTIALS.values())
+
+
+def test_the_example_settings_load_for_one_server_and_for_a_fleet(tmp_path):
+    example = ROOT / "systemd" / "settings.toml"
+    assert load_settings(example).broker_user == DAEMON
+    lines = dict(re.findall(r"^#?(\w+) = (.+)$", example.read_text(), re.MULTILINE))
+    (tmp_path / "fleet.toml").write_text("".join(f"{name} = {value}\n" for name, value in lines.items()))
+    assert len(load_settings(tmp_path / "fleet.toml").broker) == 3
 
 
 @pytest.mark.train
