@@ -1,14 +1,17 @@
 """A consumer of routed ink, which reads each route with a recognizer adapted to its writer.
 
-    python examples/adapted_reader.py PAGES [--host HOST] [--port PORT]
+    python examples/adapted_reader.py PAGES [--broker mqtt://HOST:PORT] [--config FILE]
 
 PAGES holds a folder for each route. In it are the writer's ink files, each beside a .txt file of the
 same name that says what it reads. One JSON line is printed for each turn, when the turn is over.
+FILE holds the settings for a secured broker, with a consumer's account: see docs/security.md.
 """
 
 import argparse
 import asyncio
+import hashlib
 import json
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -17,10 +20,14 @@ import numpy as np
 
 from wid_neural.decoding import spikes_in
 from wid_stream import Stroke
+from wid_stream.client.access import broker_nodes
+from wid_stream.client.trouble import explain
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.toolkit import Toolkit
+from wid_stream.errors import UserError
 from wid_stream.files import files_in, read_ink
 from wid_stream.plugins import Plugins
+from wid_stream.settings import load_settings
 
 PLUGINS = Plugins()
 TOOLKIT = Toolkit.choose(PLUGINS, ["style"])
@@ -92,11 +99,13 @@ def read(drawn, correction=None):
     return "".join(" " * spike.starts_word + spike.symbol for spike in spikes)
 
 
-async def consume(corrections, host, port):
+async def consume(corrections, access, prefix):
     turns = defaultdict(dict)  # by (pen, session): each stroke's turn, route and ink, by number
     # With a fixed id and a lasting session, the broker keeps what comes while this is not running.
-    async with aiomqtt.Client(host, port, identifier="adapted-reader", clean_session=False) as client:
-        await client.subscribe("wid/routes/+/+", qos=1)
+    # On NATS any client that guessed the id could wipe that.
+    identifier = "adapted-reader-" + hashlib.sha256(f"{access.password}".encode()).hexdigest()[:16]
+    async with aiomqtt.Client(**access.options, identifier=identifier, clean_session=False) as client:
+        await client.subscribe(f"{prefix}/routes/+/+", qos=1)
         print(json.dumps({"routes": sorted(corrections)}), flush=True)
         async for message in client.messages:
             body, route = json.loads(message.payload), message.topic.value.split("/")[-2]
@@ -121,8 +130,16 @@ def transcribed(folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("pages", type=Path)
-    parser.add_argument("--host", default="127.0.0.1")
-    parser.add_argument("--port", type=int, default=1883)
+    parser.add_argument("--broker")
+    parser.add_argument("--config", type=Path)
     args = parser.parse_args()
+    try:
+        settings = load_settings(args.config, broker=args.broker)
+        access = broker_nodes(settings)[0].beside_daemon()
+    except UserError as error:
+        sys.exit(f"error: {error}")
     adapted = {folder.name: adapt(transcribed(folder)) for folder in args.pages.iterdir() if folder.is_dir()}
-    asyncio.run(consume(adapted, args.host, args.port))
+    try:
+        asyncio.run(consume(adapted, access, settings.prefix))
+    except aiomqtt.MqttError as error:
+        sys.exit(f"error: {explain(access, error)}")

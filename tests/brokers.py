@@ -22,7 +22,7 @@ from wid_stream.logins import DAEMON, login
 from wid_stream.settings import load_settings, read_secret
 
 HOST = "127.0.0.1"
-PATIENCE = 60
+PATIENCE = 30
 
 
 class Refused(Exception):
@@ -32,14 +32,12 @@ class Refused(Exception):
 class Client:
     """One connection, which is never made again."""
 
-    def __init__(self, access, identifier="", clean=True, will=None):
+    def __init__(self, access, identifier="", clean=True):
         self.heard, self.dropped, self._answers = [], False, queue.Queue()
         self.mqtt = paho.Client(paho.CallbackAPIVersion.VERSION2, identifier, clean, reconnect_on_failure=False)
         self.mqtt.username_pw_set(access.username, access.password)
         if access.tls:
             self.mqtt.tls_set_context(access.tls)
-        if will:
-            self.mqtt.will_set(*will)
         self.mqtt.on_connect = lambda _client, _data, _flags, reason, _: self._answers.put(not reason.is_failure)
         self.mqtt.on_subscribe = lambda _client, _data, _mid, reasons, _: self._answers.put(not reasons[0].is_failure)
         self.mqtt.on_message = lambda _client, _data, message: self.heard.append((message.topic, message.payload))
@@ -150,7 +148,7 @@ class Broker:
             self.passwords[json.loads(line)["user"]] = json.loads(line)["password"]
 
     def access(self, name, role="pen", node=0):
-        """For `Client`, `Pen.through` or `aiomqtt.Client(**access.options)`. The daemon's spares are "command-N"."""
+        """For `Client` or `Pen(id, nodes=[...])`. The daemon's spares are "command-N"."""
         user, context = login(role, name), None
         if self.tls:
             context = ssl.create_default_context(cafile=self.folder / "ca.pem")

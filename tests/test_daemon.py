@@ -154,7 +154,7 @@ def test_the_example_consumer_reads_each_turn_on_its_route(site, command, tmp_pa
     save(tmp_path / "pages" / "zoe" / "1.json", SimulatedWriter(0).write(text)).with_suffix(".txt").write_text(text)
     command("groups", "set", ZOE, "--route", "zoe")
     with Hall(site.settings.data) as hall:
-        words = [sys.executable, ROOT / "examples" / "adapted_reader.py", tmp_path / "pages", "--port", str(hall.port)]
+        words = [sys.executable, ROOT / "examples" / "adapted_reader.py", tmp_path / "pages", "--broker", hall.url]
         with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as consumer:
             try:
                 assert json.loads(consumer.stdout.readline()) == {"routes": ["zoe"]}

@@ -18,6 +18,7 @@ Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 BrokerUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["mqtt", "mqtts"], host_required=True)]
 Listed = BeforeValidator(lambda given: given.replace(",", " ").split() if isinstance(given, str) else given)
 
+MOST_PARTITIONS = 1024
 CREDENTIALS = {
     "broker_password_file": "broker-password",
     "broker_key": "broker-key",
@@ -33,7 +34,7 @@ class Settings(BaseSettings):
     data: Path = user_data_path("wid-stream")
     database: Annotated[str, Field(pattern=r"^postgres(ql)?://")] | None = None
     database_password_file: Path | None = None
-    partitions: Annotated[int, Field(ge=1, le=1024)] | None = None
+    partitions: Annotated[int, Field(ge=1, le=MOST_PARTITIONS)] | None = None
     models: Path | None = None
     recognizer: str = "neural"
     matcher: str | None = None

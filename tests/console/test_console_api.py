@@ -8,6 +8,7 @@ import msgspec
 from console_rig import FORMULA, MARKUP, PAD_PEN, as_file, seat_plan
 from rig import BEN, SEVEN, STRANGER, ZOE, eventually, page_by
 
+from wid_stream.client.access import broker_nodes
 from wid_stream.client.listen import listening
 from wid_stream.wire import Topics
 
@@ -55,7 +56,7 @@ def test_a_writer_is_enrolled_renamed_merged_exported_and_erased(console):
 
 def test_pad_ink_goes_through_the_broker_as_the_tokens_pen(console):
     async def overhear():
-        async with listening(*console.site.settings.broker_address, Topics()) as heard:
+        async with listening(*broker_nodes(console.site.settings), Topics()) as heard:
             write_on_pad(console.pad, page_by(ZOE), end=True, pen="another").raise_for_status()
             return await anext((topic, verdict["writer"]) async for topic, verdict in heard if verdict["final"])
 

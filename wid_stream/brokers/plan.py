@@ -83,7 +83,8 @@ def tls_of(certificate: Path | None, key: Path | None, client_ca: Path | None, r
             context.load_verify_locations(authority)
         except OSError as error:
             raise UserError(f"{authority} must hold an authority's certificate, as PEM: {error}") from None
-    return Tls(one_line(certificate), one_line(key), client_ca and one_line(client_ca), route_ca and one_line(route_ca))
+    clients, routes = (one_line(each) if each else None for each in (client_ca, route_ca))
+    return Tls(one_line(certificate), one_line(key), clients, routes)
 
 
 def one_line(path: Path) -> str:

@@ -1,9 +1,10 @@
 """What each kind of account may write and read, as MQTT topics. Both brokers' rules are made from these."""
 
-from collections.abc import Iterable, Iterator
+import hashlib
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from wid_stream.logins import PROBE, SPARES
+from wid_stream.logins import PROBE, SPARES, login
 from wid_stream.store.accounts import Account
 from wid_stream.wire import INK_LEAVES, Topics, partition_of
 
@@ -36,7 +37,12 @@ def consumer_rights(topics: Topics) -> Rights:
     return Rights([], [*(topics.pen("+", leaf) for leaf in CONSUMER_LEAVES), *shared])
 
 
-def users(accounts: Iterable[Account], topics: Topics, partitions: int | None) -> Iterator[User]:
+def witness(accounts: Sequence[Account]) -> str:
+    """A login that changes with the accounts, by which `doctor` tells whether a node has loaded them."""
+    return login("daemon", hashlib.sha256("".join(each.pbkdf2 for each in accounts).encode()).hexdigest()[:16])
+
+
+def users(accounts: Sequence[Account], topics: Topics, partitions: int | None) -> Iterator[User]:
     everything = [f"{topics.prefix}/#"]
     for account in accounts:
         if account.role == "pen":
@@ -45,4 +51,5 @@ def users(accounts: Iterable[Account], topics: Topics, partitions: int | None) -
             yield User(account.login, account, consumer_rights(topics))
         else:
             yield from (User(name, account, Rights(everything, everything)) for name in (account.login, *SPARES))
+            yield User(witness(accounts), account, Rights([], []))
             yield from users([account._replace(role="pen", name=PROBE)], topics, partitions)

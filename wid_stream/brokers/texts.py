@@ -1,7 +1,7 @@
 """The brokers' files, as text by name."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -26,7 +26,7 @@ def server_texts(plan: Plan, folder: Path) -> dict[str, str]:
     }
 
 
-def account_texts(plan: Plan, accounts: Iterable[Account]) -> dict[str, str]:
+def account_texts(plan: Plan, accounts: Sequence[Account]) -> dict[str, str]:
     """What changes with the accounts. A reload brings it into force."""
     topics = Topics(plan.prefix)
     shared = {"plan": plan, "topics": topics, "users": list(users(accounts, topics, plan.partitions))}

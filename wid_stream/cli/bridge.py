@@ -58,10 +58,12 @@ def evdev(
 
 @contextmanager
 def _sending(pen: str, settings: "Settings") -> Iterator["Pen"]:
+    from wid_stream.client.access import broker_nodes
     from wid_stream.client.pen import Pen
 
+    nodes = broker_nodes(settings, pen)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with Pen(pen, *settings.broker_address, prefix=settings.prefix, on_problem=lambda it: note(it.detail)) as sender:
+    with Pen(pen, nodes=nodes, prefix=settings.prefix, on_problem=lambda it: note(it.detail)) as sender:
         try:
             with suppress(KeyboardInterrupt):
                 yield sender

@@ -6,6 +6,7 @@ import typer
 
 from wid_stream.cli.accounts import make_accounts
 from wid_stream.cli.common import Config, Data, note, open_site, say
+from wid_stream.errors import UserError
 from wid_stream.logins import DAEMON, DAEMON_NAME
 
 
@@ -37,6 +38,7 @@ def broker_config(
     """Write a safe configuration for the broker that the settings name, and make the daemon's account."""
     from wid_stream.brokers.folder import BrokerFolder
     from wid_stream.brokers.plan import Kind, Plan, nodes_of, one_line, tls_of
+    from wid_stream.store.accounts import in_force
 
     site = open_site(data, config)
     settings = site.settings
@@ -47,6 +49,8 @@ def broker_config(
     folder = BrokerFolder(settings, site.store)
     folder.prepare(group)
     password_file = settings.broker_password_file or settings.data / "broker-password"
+    if password_file.exists() and not any(each.role == "daemon" for each in in_force(site.store)):
+        raise UserError(f"{password_file} holds a password that this store does not know; move it away, for a new one")
     if make_accounts(site, "daemon", [DAEMON_NAME], password_file=password_file):
         note(f"The daemon's password is in {password_file}.")
     for file in folder.set_up(Plan(kind, site.store.id, settings.prefix, settings.partitions, nodes, queues, tls)):

@@ -44,20 +44,21 @@ async def _stream(site: "Site", scripts: dict[str, tuple[str, list["Stroke"]]]) 
     import asyncio
 
     from wid_stream.cli.serve import running
+    from wid_stream.client.access import broker_nodes
     from wid_stream.client.listen import listening
     from wid_stream.client.pen import Pen
     from wid_stream.client.replay import delays, replay
     from wid_stream.wire import Topics
 
-    host, port = site.settings.broker_address
+    (broker,) = broker_nodes(site.settings)
 
     def write(pen: str, strokes: list["Stroke"]) -> None:
-        with Pen(pen, host, port, spool=False) as sender:
+        with Pen(pen, nodes=[broker], spool=False) as sender:
             replay(sender, zip(strokes, delays(strokes), strict=True), SPEED)
             sender.flush(DEADLINE / 2)
 
-    async with running(site), listening(host, port, Topics()) as heard:
-        say(f"Broker and daemon are up at {host}:{port}. {len(scripts)} pens write at {SPEED} times a person's pace.")
+    async with running(site), listening(broker, Topics()) as heard:
+        say(f"Broker and daemon are up at {broker}. {len(scripts)} pens write at {SPEED} times a person's pace.")
         writing = asyncio.gather(*(asyncio.to_thread(write, pen, strokes) for pen, (_, strokes) in scripts.items()))
         unfinished = set(scripts)
         async for topic, body in heard:

@@ -18,15 +18,20 @@ def replay(
 ) -> None:
     """Publish a file as a pen would have."""
     from wid_stream.client import replay as playing
+    from wid_stream.client.access import broker_nodes
     from wid_stream.client.pen import Pen
     from wid_stream.files import read_ink
     from wid_stream.plugins import Plugins
 
     settings = settings_from(data, config, broker=broker)
-    strokes, (host, port) = read_ink(Plugins(), file).strokes, settings.broker_address
-    with Pen(pen, host, port, prefix=settings.prefix, spool=False, on_problem=lambda it: note(it.detail)) as sender:
+    strokes, nodes = read_ink(Plugins(), file).strokes, broker_nodes(settings, pen)
+    with Pen(pen, nodes=nodes, prefix=settings.prefix, spool=False, on_problem=lambda it: note(it.detail)) as sender:
+        if not sender.wait_until_connected(PATIENCE * len(nodes)):
+            hint = "" if settings.broker else "; is `wid-stream serve` running?"
+            raise UserError(f"nothing was sent, since there is no connection to the broker{hint}")
         playing.replay(sender, progress(list(zip(strokes, playing.delays(strokes), strict=True)), "Writing"), speed)
         while left := sender.unacknowledged:
             if not sender.flush(PATIENCE) and sender.unacknowledged == left:
-                raise UserError(f"no daemon acknowledged the ink; is `wid-stream serve` running with {host}:{port}?")
+                hint = f", and may {nodes[0].username} write as {pen}" if nodes[0].username else ""
+                raise UserError(f"no daemon acknowledged the ink; is `wid-stream serve` running with {nodes[0]}{hint}?")
     say(f"{len(strokes)} strokes stored")

@@ -1,10 +1,12 @@
 """Where the broker is, and how to prove who we are to it."""
 
+import secrets
 import ssl
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from wid_stream.errors import UserError
+from wid_stream.logins import DAEMON, SPARES, login
 from wid_stream.settings import Settings, is_loopback, read_secret
 
 
@@ -16,14 +18,25 @@ class Access:
     password: str | None = field(default=None, repr=False)
     tls: ssl.SSLContext | None = None
 
+    def __post_init__(self) -> None:
+        if self.password and not (self.tls or is_loopback(self.host)):
+            raise UserError(f"use mqtts:// for {self.host}: beyond loopback a password needs TLS")
+
     def __str__(self) -> str:
-        return f"{self.host}:{self.port}"
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    def beside_daemon(self) -> Self:
+        """Under the daemon's own name, Mosquitto would throw the daemon off and wipe its backlog.
+
+        Call it for each connection, so that two commands that pick the same spare soon part.
+        """
+        return replace(self, username=secrets.choice(SPARES)) if self.username == DAEMON else self
 
     @property
     def options(self) -> dict[str, Any]:
         """For `aiomqtt.Client`."""
-        secrets = {"username": self.username, "password": self.password, "tls_context": self.tls}
-        return {"hostname": self.host, "port": self.port, **secrets}
+        proof = {"username": self.username, "password": self.password, "tls_context": self.tls}
+        return {"hostname": self.host, "port": self.port, **proof}
 
 
 def broker_addresses(settings: Settings) -> list[tuple[str, int, bool]]:
@@ -32,17 +45,19 @@ def broker_addresses(settings: Settings) -> list[tuple[str, int, bool]]:
     return [(str(url.host).strip("[]"), url.port or (8883 if secure else 1883), secure) for url, secure in schemes]
 
 
-def broker_nodes(settings: Settings) -> list[Access]:
+def broker_nodes(settings: Settings, pen: str | None = None) -> list[Access]:
+    """With a password and no `broker_user`, the user is that of `pen`."""
     if not settings.broker:
         return [Access(settings.embedded_host, settings.embedded_port)]
     password = read_secret(settings.broker_password_file) if settings.broker_password_file else None
-    if password is not None and not settings.broker_user:
+    user = settings.broker_user or (login("pen", pen) if pen and password else None)
+    if password is not None and not user:
         raise UserError("a password for the broker needs broker_user too")
     nodes = []
     for host, port, secure in broker_addresses(settings):
-        if not secure and (settings.broker_certificate or (password and not is_loopback(host))):
-            raise UserError(f"use mqtts:// for {host}: a password or a certificate needs TLS")
-        nodes.append(Access(host, port, settings.broker_user, password, _tls(settings) if secure else None))
+        if not secure and settings.broker_certificate:
+            raise UserError(f"use mqtts:// for {host}: a certificate needs TLS")
+        nodes.append(Access(host, port, user, password, _tls(settings) if secure else None))
     return nodes
 
 

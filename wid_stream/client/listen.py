@@ -7,13 +7,15 @@ from typing import Any
 
 import aiomqtt
 
+from wid_stream.client.access import Access
+from wid_stream.errors import UserError
 from wid_stream.wire import Topics
 
 Heard = AsyncIterator[tuple[str, dict[str, Any]]]
 
 
 @asynccontextmanager
-async def listening(host: str, port: int, topics: Topics, pen: str = "+") -> AsyncIterator[Heard]:
+async def listening(access: Access, topics: Topics, pen: str = "+") -> AsyncIterator[Heard]:
     """Subscribed on entry. Gives (topic, body), and raises `aiomqtt.MqttError` if the connection is lost."""
 
     async def heard() -> Heard:
@@ -22,8 +24,8 @@ async def listening(host: str, port: int, topics: Topics, pen: str = "+") -> Asy
                 if isinstance(body := json.loads(message.payload), dict):
                     yield message.topic.value, body
 
-    async with aiomqtt.Client(host, port) as client:
-        await client.subscribe(
-            [(each, 1) for each in (topics.pen(pen, "writer"), topics.pen(pen, "error"), topics.alerts)]
-        )
+    async with aiomqtt.Client(**access.beside_daemon().options) as client:
+        wanted = (topics.pen(pen, "writer"), topics.pen(pen, "error"), topics.alerts)
+        if any(getattr(code, "is_failure", False) for code in await client.subscribe([(each, 1) for each in wanted])):
+            raise UserError(f"{access.username} may not read verdicts; `wid-stream accounts add` makes one who may")
         yield heard()

@@ -2,9 +2,10 @@
 
 import logging
 import secrets
+import ssl
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,9 +14,12 @@ import paho.mqtt.client as paho
 from paho.mqtt.enums import CallbackAPIVersion
 from platformdirs import user_state_path
 
+from wid_stream.client.access import Access
 from wid_stream.client.spool import Spool
+from wid_stream.client.trouble import explain
 from wid_stream.errors import InkError
 from wid_stream.ink.stroke import MOST_POINTS, Stroke
+from wid_stream.logins import login
 from wid_stream.wire import Ack, InkMessage, Problem, Topics, topic_id
 
 log = logging.getLogger(__name__)
@@ -25,14 +29,17 @@ RESEND_AFTER = 7.0  # seconds without progress: the daemon acknowledges at least
 
 
 def _log_problem(problem: Problem) -> None:
-    log.warning("the daemon says: %s: %s", problem.error, problem.detail)
+    log.warning("%s: %s", problem.error, problem.detail)
 
 
 class Pen:
-    """Use it in a `with` block, from any thread. No call waits for the network but `flush`.
+    """Use it in a `with` block, from any thread. No call waits for the network but those that say so.
 
     Unacknowledged strokes are kept in the file `spool`, by default one for this pen and broker in the
     user's state folder, and are sent by the next `Pen` that opens it. With `spool=False` they are kept in memory.
+
+    `password` is that of the pen's account. For a cluster, `nodes` takes the place of host, port, password and TLS,
+    and they are tried in turn.
     """
 
     def __init__(
@@ -41,12 +48,17 @@ class Pen:
         host: str = "127.0.0.1",
         port: int = 1883,
         *,
+        password: str | None = None,
+        tls: ssl.SSLContext | None = None,
+        nodes: Sequence[Access] = (),
         prefix: str = "wid",
         spool: Path | bool = True,
         on_problem: Callable[[Problem], None] = _log_problem,
     ) -> None:
         self.id, self._topics, self._on_problem = topic_id(pen), Topics(prefix), on_problem
+        self._nodes = list(nodes) or [Access(host, port, password and login("pen", pen), password, tls)]
         if spool is True:
+            host, port = min((node.host, node.port) for node in self._nodes)
             spool = user_state_path("wid-stream") / "pens" / f"{pen}@{host}-{port}-{prefix}.db".replace("/", "-")
         self._spool = Spool(Path(spool) if spool else None)
         self._changed = threading.Condition()
@@ -54,10 +66,14 @@ class Pen:
         self._points: list[tuple[float, float, float | None, float | None]] = []
         self._sent, self._progressed, self._online, self._closed = 0, time.monotonic(), False, False
         self.mqtt = paho.Client(CallbackAPIVersion.VERSION2)
-        """The paho client. Set TLS or a password on it before the `with` block."""
+        """The paho client."""
+        self._node, self._failures, self._refusal, self._reported = self._nodes[0], 0, None, ""
         self.mqtt.on_connect, self.mqtt.on_subscribe, self.mqtt.on_message = self._subscribe, self._resend, self._hear
+        self.mqtt.on_connect_fail = self.mqtt.on_disconnect = self._move_on
         self.mqtt.reconnect_delay_set(1, 5)
-        self.mqtt.connect_async(host, port, keepalive=15)
+        if self._node.tls:
+            self.mqtt.tls_set_context(self._node.tls)
+        self._aim_at(secrets.choice(self._nodes))  # so that a hall spreads over the cluster
         self._sender = threading.Thread(target=self._keep_sending, daemon=True)
 
     def __enter__(self) -> Self:
@@ -108,6 +124,12 @@ class Pen:
                 self._queue([], end=True, at=None)
                 self.session, self._count = secrets.token_hex(8), 0
 
+    def wait_until_connected(self, timeout: float | None = None) -> bool:
+        """False if every node has failed, which `on_problem` is told, or if `timeout` seconds pass."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._online or self._reported, timeout)
+            return self._online
+
     def flush(self, timeout: float | None = None) -> bool:
         """Wait until the daemon has stored everything. False if that takes longer than `timeout` seconds."""
         with self._changed:
@@ -143,9 +165,31 @@ class Pen:
             for _, payload in ready:
                 self.mqtt.publish(self._topics.pen(self.id, "ink"), payload, qos=0)
 
+    def _aim_at(self, node: Access) -> None:
+        self._node, self._refusal = node, None
+        if node.username:
+            self.mqtt.username_pw_set(node.beside_daemon().username, node.password)
+        self.mqtt.connect_async(node.host, node.port, keepalive=15)
+
+    def _move_on(self, *_: object) -> None:
+        if self._closed:
+            return
+        with self._changed:
+            was_online, self._online = self._online, False
+        self._failures += not was_online
+        kind = "broker_refused" if self._refusal else "broker_unreachable"
+        if self._failures >= len(self._nodes) and kind != self._reported:
+            self._on_problem(Problem(kind, explain(self._node, self._refusal or "no reason was given")))
+            with self._changed:
+                self._reported = kind
+                self._changed.notify_all()
+        self._aim_at(self._nodes[(self._nodes.index(self._node) + 1) % len(self._nodes)])
+
     def _subscribe(self, client: paho.Client, _data: object, _flags: object, reason: Any, *_: object) -> None:
         if reason.is_failure:
-            self._on_problem(Problem("broker_refused", str(reason)))
+            self._refusal = reason
+            return
+        self._failures, self._reported = 0, ""
         topics = [self._topics.pen(self.id, "ack"), self._topics.pen(self.id, "error"), self._topics.status]
         client.subscribe([(topic, 0) for topic in topics])
 

@@ -51,8 +51,8 @@ def add(
     `hand_over` gets the passwords before the commit, so that no account is made whose password was lost.
     """
     for name in names:
-        if topic_id(name, role) == PROBE:
-            raise UserError(f"{PROBE} is kept for `wid-stream doctor`; choose another id")
+        if topic_id(name, role).startswith(PROBE):
+            raise UserError(f"ids that begin with {PROBE} are kept for `wid-stream doctor`; choose another")
     with store.registry.reading() as connection:
         taken = _names_in_force(connection, role)
     passwords = {name: f"wid_{secrets.token_urlsafe(24)}" for name in names if renew or name not in taken}

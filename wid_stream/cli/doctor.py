@@ -1,0 +1,52 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from wid_stream.cli.common import AsJson, Broker, Config, Data, open_site, say, say_json
+from wid_stream.errors import UserError
+
+if TYPE_CHECKING:
+    from wid_stream.doctor.finding import Finding
+
+
+def doctor(as_json: AsJson = False, broker: Broker = None, data: Data = None, config: Config = None) -> None:
+    """Check settings, store, models and broker, and say what to mend. It is safe beside a running daemon."""
+    failed = False
+    for check, (state, detail) in _findings(broker, data, config):
+        failed |= state == "fault"
+        if as_json:
+            say_json({"check": check, "state": state, "detail": detail})
+        else:
+            say(f"{state.upper() if state == 'fault' else state:8}{check}: {detail}")
+    raise typer.Exit(int(failed))
+
+
+def _findings(broker: str | None, data: Path | None, config: Path | None) -> Iterator[tuple[str, "Finding"]]:
+    from sqlalchemy.exc import DBAPIError
+
+    from wid_stream.doctor.broker import check_broker, check_broker_files
+    from wid_stream.doctor.finding import fault
+    from wid_stream.doctor.local import check_models, check_settings, check_store
+
+    try:
+        site = open_site(data, config, broker=broker)
+    except UserError as error:
+        yield "settings", fault(str(error))
+        return
+    checks = {
+        "settings": check_settings,
+        "store": check_store,
+        "models": check_models,
+        "broker's files": check_broker_files,
+        "broker": check_broker,
+    }
+    told = set()
+    for name, check in checks.items():
+        try:
+            yield from ((name, finding) for finding in check(site))
+        except (UserError, OSError, DBAPIError) as error:
+            if (cause := str(getattr(error, "orig", error))) not in told:  # one fault may stop several checks
+                told.add(cause)
+                yield name, fault(cause)

@@ -1,0 +1,82 @@
+"""Why a broker cannot be reached, in words that say what to mend. MQTT libraries report only a lost connection."""
+
+import socket
+import ssl
+from typing import NamedTuple
+
+from wid_stream.client.access import Access
+from wid_stream.errors import UserError
+
+PATIENCE = 5  # seconds
+# MQTT 3.1.1, a clean session, and neither a client id nor a user: it can take nobody's place.
+ANONYMOUS_CONNECT = b"\x10\x0c\x00\x04MQTT\x04\x02\x00\x3c\x00\x00"
+CONNACK, ACCEPTED, DISCONNECT = b"\x20\x02", b"\x00", b"\xe0\x00"
+BAD_LOGIN = (134, 135)  # the reason codes for a bad user or password, and for not being authorized
+
+
+class Answer(NamedTuple):
+    admitted: bool
+    expiry: float | None  # of the broker's certificate
+
+
+def knock(access: Access) -> Answer:
+    """Connect with no account. Raises `UserError` if no broker answers."""
+    try:
+        with socket.create_connection((access.host, access.port), PATIENCE) as plain:
+            return _knock(access, plain)
+    except OSError as error:
+        raise UserError(f"no broker at {access} ({error.strerror or error}); is it running?") from None
+
+
+def explain(access: Access, error: object) -> str:
+    """`error` is a refusal's reason code, or whatever the MQTT library raised."""
+    if getattr(getattr(error, "rc", error), "value", None) in BAD_LOGIN:
+        if not access.username:
+            return f"the broker at {access} needs an account: set broker_user and broker_password_file"
+        return (
+            f"the broker at {access} refused the user {access.username}: the password is wrong, "
+            "the account is revoked, or the broker has not reloaded since it was added"
+        )
+    try:
+        knock(access)
+    except UserError as cause:
+        return str(cause)
+    return f"the broker at {access} ended the connection ({error})"
+
+
+def _knock(access: Access, plain: socket.socket) -> Answer:
+    try:
+        connection = access.tls.wrap_socket(plain, server_hostname=access.host) if access.tls else plain
+    except ssl.SSLCertVerificationError as error:
+        raise UserError(
+            f"the certificate of the broker at {access} is not trusted ({error.verify_message.rstrip('.')}): "
+            "it must be valid, name that host, and come from the authority in broker_ca"
+        ) from None
+    except OSError as error:
+        if "ALERT" in (getattr(error, "reason", None) or ""):
+            raise _wants_certificate(access) from None
+        raise UserError(f"the broker at {access} does not answer in TLS; check the port, or use mqtt://") from None
+    with connection:
+        certificate = connection.getpeercert() if isinstance(connection, ssl.SSLSocket) else None
+        try:
+            connection.sendall(ANONYMOUS_CONNECT)
+            with connection.makefile("rb") as stream:
+                answer = stream.read(4)
+        except TimeoutError:
+            raise UserError(f"the broker at {access} does not answer; if it is NATS, most nodes must be up") from None
+        except OSError:
+            answer = b""
+        if not answer.startswith(CONNACK):
+            if access.tls:  # in TLS 1.3 the client's certificate is judged after its handshake is over
+                raise _wants_certificate(access)
+            raise UserError(f"{access} does not answer in plain MQTT; check the port, or use mqtts://")
+        if accepted := answer[3:] == ACCEPTED:
+            connection.sendall(DISCONNECT)
+        return Answer(accepted, ssl.cert_time_to_seconds(str(certificate["notAfter"])) if certificate else None)
+
+
+def _wants_certificate(access: Access) -> UserError:
+    return UserError(
+        f"the broker at {access} broke off TLS, as it does when a client certificate is missing, expired or "
+        "from another authority; check broker_certificate and broker_key"
+    )
