@@ -239,7 +239,7 @@ class Hall(Heard):
     def start_broker(self):
         config = self.data.parent / "mosquitto.conf"
         config.write_text(
-            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nmax_queued_messages 0\n"
+            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nmax_queued_messages 100000000\n"
             "max_inflight_messages 256\nset_tcp_nodelay true\nlog_dest none\n"
         )
         self.broker = subprocess.Popen([shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-c", config])

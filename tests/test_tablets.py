@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from rig import BEN, STRANGER, ZOE, Desk, enroll_pages, message, page_by, site_at
 
 from wid_stream import Label
+from wid_stream.daemon import routing
 
 pytestmark = pytest.mark.both_stores
 
@@ -97,3 +98,13 @@ def test_routing_is_off_by_default(desk, command):
     desk.follow()
     desk.send("p", page_by(ZOE, 50), end=True)
     assert (desk.final("p")["writer"], routed(desk)) == (ZOE, [])
+
+
+def test_routed_ink_is_split_by_size_too(site, command, monkeypatch):
+    monkeypatch.setattr(routing, "BYTES_A_MESSAGE", 2000)
+    command("groups", "set", ZOE, "--route", "z")
+    desk = Desk(site_at(site.settings.data, routing=True))
+    desk.send("p", page := page_by(ZOE, 50), end=True)
+    messages = [body["ink"] for route, body in routed(desk) if (route, body["kind"]) == ("z", "ink")]
+    assert [each["seq"] for ink in messages for each in ink] == list(range(len(page)))
+    assert 1 < max(map(len, messages)) < 8

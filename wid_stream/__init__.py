@@ -1,5 +1,6 @@
 """Tells who is writing with a digital pen. These names are the public API; docs/plugins.md describes them."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from wid_stream.roles import Reader as Reader
     from wid_stream.roles import Recognizer as Recognizer
     from wid_stream.roles import Screen as Screen
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or ONNX Runtime reports its use to its maker
 
 _HOMES = {
     "arrays": ("Floats", "Ints"),

@@ -74,14 +74,6 @@ class Settings(BaseSettings):
     plugin_deadline_seconds: Seconds = 60
     most_sessions: Annotated[int, Field(ge=1)] = 10_000
 
-    @property
-    def broker_address(self) -> tuple[str, int]:
-        return (
-            (str(self.broker[0].host), self.broker[0].port or 1883)
-            if self.broker
-            else ("127.0.0.1", self.embedded_port)
-        )
-
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Without `config`, the file is `settings.toml` in the data folder, if there is one."""

@@ -11,6 +11,7 @@ import numpy as np
 from rig import eventually, site_at
 
 from wid_stream.cli.serve import running
+from wid_stream.client.access import broker_nodes
 from wid_stream.client.pen import Pen
 from wid_stream.daemon.broker import free_port
 from wid_stream.ink.stroke import Ink
@@ -49,7 +50,7 @@ class Console:
 
     def write(self, pen, strokes, end=False):
         """Over MQTT. Returns the session."""
-        with Pen(pen, *self.site.settings.broker_address, spool=False) as sender:
+        with Pen(pen, nodes=broker_nodes(self.site.settings), spool=False) as sender:
             session = sender.session
             for stroke in strokes:
                 sender.write(stroke)

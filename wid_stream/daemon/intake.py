@@ -16,6 +16,7 @@ from wid_stream.daemon.sessions import OpenSession
 from wid_stream.daemon.streams import Step, Stream, Work
 from wid_stream.engine.reports import is_late
 from wid_stream.errors import InkError, UserError
+from wid_stream.logins import PROBE
 from wid_stream.settings import Settings
 from wid_stream.store.journal import Journal
 from wid_stream.wire import Ack, InkMessage, Problem, Refusal, Sound, Topics, decode_ink, decode_stroke, topic_id
@@ -82,7 +83,10 @@ class Intake:
             self.report(pen, refusal.problem, now)
 
     def report(self, pen: str, problem: Problem, now: Moment) -> None:
-        (self.metrics.gaps if problem.error == "gap" else self.metrics.refusals.labels(problem.error)).inc()
+        if problem.error == "gap":
+            self.metrics.gaps.inc()
+        elif not pen.startswith(PROBE):
+            self.metrics.refusals.labels(problem.error).inc()
         if self.pens[pen].errors.take(1, now.wall) and len(pen) < 1000:
             self._problems.append((self.topics.pen(pen, "error"), msgspec.json.encode(problem)))
 

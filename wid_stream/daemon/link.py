@@ -17,6 +17,7 @@ import aiomqtt
 import paho.mqtt.client as paho
 
 from wid_stream.client.access import Access
+from wid_stream.client.trouble import explain
 from wid_stream.store.claims import ClaimsLost
 
 log = logging.getLogger(__name__)
@@ -126,13 +127,14 @@ class Line:
                         self.link = None
                         await link.say_goodbye()
                         raise
-            except (aiomqtt.MqttError, ClaimsLost) as error:
+            except ClaimsLost:
+                pass  # the next beat ends this line
+            except aiomqtt.MqttError as error:
+                self.link = None
                 if self.task.cancelling():
                     raise asyncio.CancelledError from None
-                if not failures and role.status:
-                    log.warning("no connection to the broker at %s (%s); trying again", node, error)
-            finally:
-                self.link = None
+                if not failures:
+                    log.warning("%s; trying again", await asyncio.to_thread(explain, node, error))
             failures += 1
             await asyncio.sleep(min(0.2 * 2 ** min(failures // len(nodes), 4), 3 / len(nodes)))
 

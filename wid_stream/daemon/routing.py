@@ -1,6 +1,6 @@
 """Republishes a turn's ink on its writer's route, and corrects what went to the wrong one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import msgspec
 
@@ -9,7 +9,7 @@ from wid_stream.engine.outcomes import Decision
 from wid_stream.store.journal import DEFAULT_ROUTE, Course, Journal
 from wid_stream.wire import Topics
 
-STROKES_A_MESSAGE = 100
+STROKES_A_MESSAGE, BYTES_A_MESSAGE = 100, 2**20  # a message that the broker refused would block the outbox
 
 
 class Router:
@@ -39,9 +39,7 @@ class Router:
         return course
 
     def _send(self, stream: Stream, course: Course, first: int, stop: int, old: Course | None) -> None:
-        stored = list(self.journal.stored_ink(stream.key, first, stop).items())
-        for start in range(0, len(stored), STROKES_A_MESSAGE):
-            ink = stored[start : start + STROKES_A_MESSAGE]
+        for ink in _portions(self.journal.stored_ink(stream.key, first, stop)):
             body = self._body(stream, course, f"{course.changes}/{ink[0][0]}", ink[0][0], ink[-1][0] + 1)
             body |= {
                 "kind": "ink",
@@ -56,3 +54,16 @@ class Router:
 
     def _post(self, stream: Stream, course: Course, body: dict[str, object]) -> None:
         self.journal.post(stream.partition, self.topics.route(course.route, stream.pen or ""), body, stream.key)
+
+
+def _portions(stored: dict[int, bytes]) -> Iterator[list[tuple[int, bytes]]]:
+    portion: list[tuple[int, bytes]] = []
+    size = 0
+    for number, packed in stored.items():
+        if portion and (len(portion) == STROKES_A_MESSAGE or size + len(packed) > BYTES_A_MESSAGE):
+            yield portion
+            portion, size = [], 0
+        portion.append((number, packed))
+        size += len(packed)
+    if portion:
+        yield portion
