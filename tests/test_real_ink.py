@@ -43,9 +43,9 @@ def test_every_text_format_names_the_same_writer(real_site, tmp_path, name):
 
 def test_enrollment_warns_of_an_odd_sample_and_of_a_second_name(real_site):
     mixed = enroll_pages(real_site, "mixed", [*(real_page(10, page) for page in range(3)), real_page(11, 0)])
-    assert [warning.split(" is ")[0] for warning in mixed.warnings] == ["page 3"]
+    assert [warning.message.split(" is ")[0] for warning in mixed.warnings] == ["page 3"]
     again = enroll_pages(real_site, "again", [real_page(0, page) for page in (4, 5)])
-    assert "enrolled already, as 'w0'" in again.warnings[0]
+    assert "enrolled already, as 'w0'" in again.warnings[0].message
 
 
 def test_capitals_and_figures_never_count_against_a_writer(tmp_path):

@@ -198,6 +198,10 @@ def test_a_sites_twin_holds_no_second_gallery(site):
     twin.store.close()
 
 
+def test_a_command_says_which_command_helps(command):
+    assert "merge them; `wid-stream writers merge` does that" in command("writers", "rename", BEN, ZOE).err
+
+
 def test_erase_asks_first(command, monkeypatch):
     import io
 

@@ -35,7 +35,7 @@ def test_a_writer_is_enrolled_renamed_merged_exported_and_erased(console):
     assert profile["profile"] == "quick"
     assert admin.get(f"{path}/samples/{profile['samples'][0]['id']}").text.startswith("<svg")
 
-    assert "is taken" in admin.patch(path, json={"name": ZOE}).json()["detail"]
+    assert admin.patch(path, json={"name": ZOE}).json()["detail"].endswith("taken; if they are one person, merge them")
     admin.patch(path, json={"name": MARKUP}).raise_for_status()
     archive = zipfile.ZipFile(io.BytesIO(admin.get(f"{path}/export").content))
     assert json.loads(archive.read("writer.json"))["name"] == MARKUP

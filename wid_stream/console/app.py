@@ -63,7 +63,7 @@ def build_app(backend: Backend) -> FastAPI:
 
     @app.exception_handler(UserError)
     async def refused(_: Request, error: UserError) -> Response:
-        return JSONResponse({"detail": str(error)}, 400)
+        return JSONResponse({"detail": error.message}, 400)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Response:

@@ -10,6 +10,7 @@ from wid_stream.batches import in_batches
 from wid_stream.engine.enrollment import FULL_PROFILE, QUICK_PROFILE, Sample, lookalike, odd_samples, read_samples
 from wid_stream.engine.policy import Policy
 from wid_stream.engine.toolkit import Toolkit
+from wid_stream.errors import UserError
 from wid_stream.files import InkFile
 from wid_stream.store import schema, writers
 from wid_stream.store.database import put
@@ -24,7 +25,10 @@ class Enrollment:
     key: int = 0
     added: dict[int, str] = field(default_factory=dict)  # the file behind each new sample
     characters: int = 0  # in the whole profile
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[UserError] = field(default_factory=list)
+
+    def warn(self, message: str, command_hint: str = "") -> None:
+        self.warnings.append(UserError(message, command_hint))
 
 
 class ReadFile(NamedTuple):
@@ -89,7 +93,7 @@ def _store(galleries: Galleries, edit: Edit, applicant: Applicant) -> Enrollment
     digests = set(edit.connection.scalars(sql.select(table.c.digest).where(table.c.writer_id == done.key)))
     for name, row, sample in applicant.files:
         if row["digest"] in digests:
-            done.warnings.append(f"{name} is already enrolled, and counts once")
+            done.warn(f"{name} is already enrolled, and counts once")
             continue
         digests.add(row["digest"])
         edit.connection.execute(table.insert(), row | {"writer_id": done.key})
@@ -116,14 +120,15 @@ def _check(galleries: Galleries, policy: Policy, done: list[Enrollment]) -> None
         twins = gallery.pursue(lookalike(gallery, policy, *pair) for pair in pairs)
         names = writers.names(galleries.store, twins)
         for each, samples, indices, twin in zip(batch, own, odd, twins, strict=True):
-            each.warnings += [
-                f"{each.added[key]} is unlike this writer's other samples: another style, or another person? "
-                f"If it is wrong, remove sample {key} with `wid-stream writers remove-sample`"
-                for key in map(list(samples).__getitem__, indices)
-                if key in each.added
-            ]
+            for key in (key for key in map(list(samples).__getitem__, indices) if key in each.added):
+                each.warn(
+                    f"{each.added[key]} is unlike this writer's other samples: another style, or another person? "
+                    f"If it is wrong, remove sample {key}",
+                    "`wid-stream writers remove-sample` does that",
+                )
             if twin in names:
-                each.warnings.append(
+                each.warn(
                     f"this hand seems to be enrolled already, as {names[twin]!r}. Neither may be named while both "
-                    "are there; if they are one person, use `wid-stream writers merge`"
+                    "are there; if they are one person, merge them",
+                    "`wid-stream writers merge` does that",
                 )

@@ -27,7 +27,8 @@ def erase(store: Store, name: str, override_hold: bool = False) -> None:
         if (held := edit.connection.scalars(holds).all()) and not override_hold:
             raise UserError(
                 f"{name!r} figures in evidence under a hold, in {', '.join(map(repr, held))}; "
-                "release the hold, or erase that evidence too with --override-hold"
+                "release the hold, or erase that evidence too",
+                "--override-hold does that",
             )
         merged = edit.connection.scalars(sql.select(schema.aliases.c.id).where(schema.aliases.c.writer_id == writer))
         put(edit.connection, schema.erasures, [{"id": key, "at": time.time()} for key in (writer, *merged.all())])

@@ -98,7 +98,7 @@ def _on(store: Store, pen: str) -> Recording:
     for each in recordings(store):
         if each.pen == pen:
             return each
-    raise UserError(f"the pen {pen} is not enrolling anyone; `wid-stream pens enroll` starts that")
+    raise UserError(f"the pen {pen} is not enrolling anyone", "`wid-stream pens enroll` starts that")
 
 
 def _remove(store: Store, recording: Recording, action: str) -> None:

@@ -33,7 +33,7 @@ def listing(store: Store) -> list[Any]:
 def named(connection: sql.Connection, name: str, *states: str) -> Any:
     """The sitting, which must be in one of `states` if any are given."""
     if not (sitting := connection.execute(_FACTS.where(sittings.c.name == name.strip())).first()):
-        raise UserError(f"there is no sitting named {name!r}; `wid-stream sitting list` shows them")
+        raise UserError(f"there is no sitting named {name!r}", "`wid-stream sitting list` shows them")
     if states and state_of(sitting) not in states:
         raise UserError(f"the sitting {name!r} is {state_of(sitting)}, and must be {' or '.join(states)} for this")
     return sitting
@@ -131,7 +131,7 @@ def review(store: Store, alert: str, confirmed: bool, note: str) -> None:
     if not (
         known and store.journal.rows(raised.where(findings.c.watch_id == int(watch), findings.c["count"] == int(count)))
     ):
-        raise UserError(f"there is no alert {alert!r}; `wid-stream sitting alerts` lists them")
+        raise UserError(f"there is no alert {alert!r}", "`wid-stream sitting alerts` lists them")
     if not note.strip():
         raise UserError("say in a note what you saw")
     with store.editing() as edit:

@@ -69,7 +69,7 @@ def verify(store: Store, secret: str) -> Token | None:
 
 def revoke(store: Store, key: int) -> None:
     if not (token := next((each for each in listing(store) if each.id == key and not each.revoked_at), None)):
-        raise UserError(f"no token in force has the number {key}; `wid-stream tokens list` shows them")
+        raise UserError(f"no token in force has the number {key}", "`wid-stream tokens list` shows them")
     with store.editing() as edit:
         edit.connection.execute(tokens.update().where(tokens.c.id == key).values(revoked_at=time.time()))
         edit.record("revoke token", detail=token.actor)

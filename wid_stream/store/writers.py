@@ -45,7 +45,7 @@ def find(connection: sql.Connection, name: str) -> int | None:
 
 def key_of(connection: sql.Connection, name: str) -> int:
     if (key := find(connection, name)) is None:
-        raise UserError(f"there is no writer named {name!r}; `wid-stream writers list` shows who there is")
+        raise UserError(f"there is no writer named {name!r}", "`wid-stream writers list` shows who there is")
     return key
 
 
@@ -101,7 +101,9 @@ def rename(store: Store, name: str, new_name: str) -> None:
     with store.editing() as edit:
         writer = key_of(edit.connection, name)
         if find(edit.connection, new_name) not in (None, writer):
-            raise UserError(f"{new_name!r} is taken; if they are one person, use `wid-stream writers merge`")
+            raise UserError(
+                f"{new_name!r} is taken; if they are one person, merge them", "`wid-stream writers merge` does that"
+            )
         edit.connection.execute(writers.update().where(writers.c.id == writer).values(name=clean_name(new_name)))
         edit.record("rename", writer)
 
@@ -136,7 +138,7 @@ def remove_sample(store: Store, name: str, sample: int) -> None:
         writer = key_of(edit.connection, name)
         removal = samples.delete().where(samples.c.id == sample, samples.c.writer_id == writer)
         if not 0 < sample < 2**63 or not edit.connection.execute(removal).rowcount:
-            raise UserError(f"{name!r} has no sample {sample}; `wid-stream writers show` lists them")
+            raise UserError(f"{name!r} has no sample {sample}", "`wid-stream writers show` lists them")
         edit.connection.execute(schema.profiles.delete().where(schema.profiles.c.writer_id == writer))
         mark_changed(edit, writer)
         edit.record("remove sample", writer, str(sample))

@@ -105,7 +105,7 @@ def _enrolled(done: enrolling.Enrollment) -> Enrolled:
         characters=done.characters,
         profile=enrolling.quality(done.characters),
         advice=enrolling.advice(done.characters),
-        warnings=done.warnings,
+        warnings=[each.message for each in done.warnings],
     )
 
 
