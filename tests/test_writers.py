@@ -13,8 +13,9 @@ from wid_stream.engine.gallery import Question
 from wid_stream.errors import UserError
 from wid_stream.ink.stroke import Stroke
 from wid_stream.lab.simulated import SimulatedWriter
-from wid_stream.store import erasure, galleries, schema, writers
+from wid_stream.store import erasure, galleries, grouping, schema, writers
 from wid_stream.store.basis import Basis
+from wid_stream.store.bulk import rows_in_bulk
 
 pytestmark = pytest.mark.both_stores
 
@@ -200,6 +201,15 @@ def test_a_sites_twin_holds_no_second_gallery(site):
 
 def test_a_command_says_which_command_helps(command):
     assert "merge them; `wid-stream writers merge` does that" in command("writers", "rename", BEN, ZOE).err
+
+
+def test_rows_fetched_in_bulk_are_the_same_rows(site, command):
+    command("writers", "rename", BEN, "None, 1 \u2028 '")
+    grouping.set_writers(site.store, [grouping.Placing(ZOE, route="7")])
+    query = sql.select(schema.writers)
+    with site.store.registry.reading() as connection:
+        assert set(rows_in_bulk(connection, query)) == {tuple(row) for row in connection.execute(query)}
+        assert rows_in_bulk(connection, query.where(sql.false())) == []
 
 
 def test_erase_asks_first(command, monkeypatch):

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sql
 
 from wid_stream.store import schema
+from wid_stream.store.bulk import rows_in_bulk
 from wid_stream.store.schema import placements, sittings, watches, writers
 from wid_stream.store.store import Store
 
@@ -63,7 +64,7 @@ def read_directory(store: Store) -> Directory:
             by_pen[tenancy.pen].append(tenancy)
         watched = sql.select(watches.c.id, watches.c.writer_id, sittings.c.id, sittings.c.name, sittings.c.closed_at)
         homes = dict(run(sql.select(placements.c.watch_id, placements.c.pen).order_by(placements.c.since.desc())).all())
-        everyone = run(sql.select(writers.c.id, writers.c.name, writers.c.route)).all()
+        everyone = rows_in_bulk(connection, sql.select(writers.c.id, writers.c.name, writers.c.route))
         return Directory(
             revision=run(sql.select(schema.site.c.revision)).scalar_one(),
             names={key: name for key, name, _ in everyone},

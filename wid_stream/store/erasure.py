@@ -17,6 +17,7 @@ DAY = 86_400
 REMEMBER_SESSIONS = 30 * DAY  # ids and counts only, so that a repeat is known for one
 KEEP_UNCONFIRMED = DAY
 KEEP_SURVEYS = 600
+LONGEST_TURN = 0.1  # seconds, after which a writer that waits for SQLite has tried again
 
 
 def erase(store: Store, name: str, override_hold: bool = False) -> None:
@@ -54,6 +55,14 @@ def drop_bare_names(edit: Edit) -> None:
 
 def scrub_journal(store: Store) -> None:
     """Delete erased writers' live ink, and evidence whose watch is gone."""
+    with store.journal.reading() as connection:
+        gone = _gone_watches(store, connection)
+    # A large sitting takes many seconds to delete, so the daemon gets its turn to commit after every seat.
+    for watch in gone:
+        began = time.monotonic()
+        with store.journal.writing() as connection:
+            _drop_evidence(connection, [watch])
+        time.sleep(min(time.monotonic() - began, LONGEST_TURN))
     with store.journal.writing() as connection:
         scrub(store, connection)
 
@@ -63,12 +72,9 @@ def scrub(store: Store, journal: sql.Connection, for_good: Callable[[str], bool]
 
     Only a pen's own daemon can scrub its sessions `for_good`, since it alone knows when it has let go of its copy.
     """
-    # The journal is read first, so that a watch that begins meanwhile is not taken for one that is gone.
-    written = journal.execute(sql.select(authors, sessions.c.pen).join(sessions, sessions.c.id == authors.c.session_id))
-    kept = _watches_with_evidence().union(sql.select(relays.c.watch_id), sql.select(schema.activities.c.watch_id))
-    known, gone = written.all(), set(journal.scalars(kept))
+    written = sql.select(authors, sessions.c.pen).join(sessions, sessions.c.id == authors.c.session_id)
+    known = journal.execute(written).all()
     erased = {key for (key,) in store.registry.rows(sql.select(schema.erasures.c.id))}
-    gone -= {key for (key,) in store.registry.rows(sql.select(watches.c.id))}
     touched = {session: pen for session, writer, pen in known if writer in erased}
     if touched:
         journal.execute(strokes.update().where(strokes.c.session_id.in_(touched)).values(ink=None))
@@ -76,12 +82,22 @@ def scrub(store: Store, journal: sql.Connection, for_good: Callable[[str], bool]
         journal.execute(outbox.delete().where(outbox.c.stream_id.in_(touched)))
         done = [session for session, pen in touched.items() if for_good(pen)]
         journal.execute(authors.delete().where(authors.c.session_id.in_(done), authors.c.writer_id.in_(erased)))
-    if gone:
-        for table in (evidence, relays, schema.activities, schema.findings):
-            journal.execute(table.delete().where(table.c.watch_id.in_(gone)))
-        journal.execute(snapshots.delete().where(snapshots.c.stream_id.in_(gone)))
-        journal.execute(strokes.update().where(strokes.c.watch_id.in_(gone)).values(ink=None))
+    if gone := _gone_watches(store, journal):
+        _drop_evidence(journal, gone)
     return list(touched)
+
+
+def _drop_evidence(journal: sql.Connection, keys: Collection[int]) -> None:
+    for table in (evidence, relays, schema.activities, schema.findings):
+        journal.execute(table.delete().where(table.c.watch_id.in_(keys)))
+    journal.execute(snapshots.delete().where(snapshots.c.stream_id.in_(keys)))
+    journal.execute(strokes.update().where(strokes.c.watch_id.in_(keys)).values(ink=None))
+
+
+def _gone_watches(store: Store, journal: sql.Connection) -> set[int]:
+    # The journal is read first, so that a watch that begins meanwhile is not taken for one that is gone.
+    kept = _watches_with_evidence().union(sql.select(relays.c.watch_id), sql.select(schema.activities.c.watch_id))
+    return set(journal.scalars(kept)) - {key for (key,) in store.registry.rows(sql.select(watches.c.id))}
 
 
 def _watches_with_evidence() -> sql.Select[int]:

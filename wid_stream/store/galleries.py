@@ -19,6 +19,7 @@ from wid_stream.engine.evidence import Tally
 from wid_stream.engine.gallery import Gallery, Profile, SiteFit
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.store.basis import Basis
+from wid_stream.store.bulk import rows_in_bulk
 from wid_stream.store.database import new_key, put
 from wid_stream.store.schema import analyses, calibrations, fits, profiles, samples, site, writers
 from wid_stream.store.store import Store
@@ -169,7 +170,7 @@ class Galleries:
                 return edition
             stored_stamp = connection.scalar(self._own(fits, fits.c.stamp))
             gallery, stamp, known = edition or _Edition(self._fitted(connection), stored_stamp, {})
-            stored = _as_dict(connection, self._own(profiles, profiles.c.writer_id, profiles.c.changed))
+            stored = dict(rows_in_bulk(connection, self._own(profiles, profiles.c.writer_id, profiles.c.changed)))
             weights = self._weights(connection)
         # An open transaction would hold up an erasure. What changes meanwhile is put right by the next call.
         if known.keys() - stored.keys():
@@ -239,7 +240,7 @@ class Galleries:
             if stored := connection.scalar(self._own(fits, fits.c.basis)):
                 count, revisions = blobs.load(stored, Basis)
                 roomy = count * REFIT_GROWTH if count > MOST_FITTED else count
-                present = _as_dict(connection, everyone.where(profiles.c.writer_id.in_(revisions)))
+                present = dict(rows_in_bulk(connection, everyone.where(profiles.c.writer_id.in_(revisions))))
                 if present == revisions and headcount <= roomy:
                     return None
             place = sql.func.row_number(type_=sql.Integer).over(order_by=writers.c.name) - 1
@@ -256,10 +257,3 @@ class Galleries:
         fit = SiteFit.of(self.toolkit, rows)
         with self.store.editing() as edit:
             put(edit.connection, fits, [self._row(fit, stamp=new_key(), basis=blobs.dump(basis))])
-
-
-def _as_dict(connection: sql.Connection, query: sql.Select[*tuple[Any, ...]]) -> dict[int, int]:
-    """Two columns of integers, fetched as one text: in a busy daemon, each row would wait for the GIL."""
-    key, value = (sql.cast(column, sql.Text) for column in query.subquery().c)
-    numbers = (connection.scalar(sql.select(sql.func.aggregate_strings(key + " " + value, " "))) or "").split()
-    return dict(zip(map(int, numbers[::2]), map(int, numbers[1::2]), strict=True))

@@ -15,6 +15,7 @@ from wid_stream import blobs
 from wid_stream.errors import UserError
 from wid_stream.ink.stroke import Ink, Stroke
 from wid_stream.store import schema
+from wid_stream.store.bulk import rows_in_bulk
 from wid_stream.store.database import new_key, put
 from wid_stream.store.schema import samples, writers
 from wid_stream.store.store import Edit, Store
@@ -67,7 +68,9 @@ def listing(store: Store, toolkit: str) -> list[Enrolled]:
     profile = (schema.profiles.c.writer_id == writers.c.id) & (schema.profiles.c.toolkit == toolkit)
     characters = sql.func.coalesce(schema.profiles.c.characters, 0)
     query = sql.select(writers.c.id, writers.c.name, writers.c.route, count, characters)
-    return [Enrolled(*row) for row in store.registry.rows(query.outerjoin(schema.profiles, profile).order_by("name"))]
+    with store.registry.reading() as connection:
+        rows = rows_in_bulk(connection, query.outerjoin(schema.profiles, profile))
+    return sorted(map(Enrolled._make, rows), key=lambda each: each.name)
 
 
 def sample_row(strokes: Sequence[Stroke]) -> dict[str, Any]:
