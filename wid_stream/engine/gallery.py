@@ -3,7 +3,7 @@
 from collections.abc import Collection, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -166,19 +166,19 @@ class Gallery:
         ]
 
         # The hands count as rows too, numbered on from the gallery's own.
-        numbers = range(len(self.owners), len(self.owners) + len(hands))
-        rows = np.array(
-            [row for own, span in zip(listed, visiting, strict=True) for row in (*own, *numbers[span])], int
-        )
+        enrolled = len(self.owners)
+        numbers = range(enrolled, enrolled + len(hands))
+        paired = [[*own, *numbers[span]] for own, span in zip(listed, visiting, strict=True)]
+        rows = np.fromiter(chain.from_iterable(paired), dtype=int)
         abouts = np.array([question.about or -1 for question in questions for _ in question.hands], dtype=int)
         owners = np.concatenate([self.owners, abouts])[rows]
         sizes = np.concatenate([self.sizes, [hand.characters for hand in hands]])[rows]
         priors = np.concatenate([self.priors, np.zeros(len(hands))])[rows]
 
-        lengths = [len(own) + len(question.hands) for own, question in zip(listed, questions, strict=True)]
-        spans = _spans(lengths)
+        spans = _spans(lengths := [len(own) for own in paired])
         characters = np.array([question.tally.characters for question in questions]).repeat(lengths)
-        cohorts = np.array([span.start for span in spans]).repeat(lengths)[:, None] + np.arange(COHORT)[: numbers.start]
+        firsts = np.array([span.start for span in spans]).repeat(lengths)
+        cohorts = firsts[:, None] + np.arange(min(COHORT, enrolled))
         table = features(np.array(scores, dtype=float).T, owners, sizes, characters, cohorts, self.fit.writers)
         return Comparison(spans, owners, table, priors)
 
