@@ -40,7 +40,7 @@ def readers(inputs: Inputs) -> Iterator[Figure]:
 
 
 def pen(inputs: Inputs) -> Iterator[Figure]:
-    ink = long_text(inputs.size.strokes)
+    ink = long_text(inputs.size.strokes // 5)
     with Served(inputs.site_of_hands()) as served, Pen("p", port=served.port, spool=inputs.scratch / "spool") as pen:
 
         def write() -> None:

@@ -1,9 +1,11 @@
 """The daemon, as pens meet it over MQTT."""
 
+import random
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -22,31 +24,34 @@ from wid_stream.store import schema, writers
 from wid_stream.store.basis import Basis
 
 SECONDS = 30  # of writing, at a stroke a second
+SESSION, CATCHING_UP = 200, 5000  # strokes, and strokes a second
 PROBES_A_SECOND, PROBE_STROKES = 20, 30
 
 
 def live(inputs: Inputs) -> Iterator[Figure]:
-    """Sessions that are under way: each pen first sends a different amount, so that their verdicts are spread out."""
+    """A steady state: the pens first catch up to different points of their sessions, so that few end at once."""
     pens, inks = inputs.size.pens, inputs.unenrolled_ink()
     with Served(inputs.site_of_hands()) as served, _watching_the_live_page(served):
-        scripts = {f"p{pen}": inks[pen % len(inks)][: SECONDS + 10 + pen % 41] for pen in range(pens)}
-        for pen, script in scripts.items():
-            served.client.publish(f"wid/pens/{pen}/ink", message(script[:-SECONDS]), qos=1)
-        eventually(lambda: all(map(served.acknowledged, scripts)) and served.process.cpu_percent(0.5) < 20)
+        scripts = {f"p{pen}": (inks[pen % len(inks)], 1 + pen * (SESSION - 1) // pens) for pen in range(pens)}
+        for pen, (ink, start) in scripts.items():
+            served.client.publish(f"wid/pens/{pen}/ink", message(ink[:start], session="0"), qos=1)
+            time.sleep(start / CATCHING_UP)
+        eventually(lambda: all(map(served.acknowledged, scripts)) and served.is_idle())
 
         sent, cpu, began = {}, served.cpu(), time.perf_counter()
-        for tick, (left, pen) in enumerate((left, pen) for left in range(SECONDS, 0, -1) for pen in scripts):
+        turns = random.Random(0).sample(list(scripts.items()), pens)
+        for tick, (second, (pen, (ink, start))) in enumerate(product(range(SECONDS), turns)):
             time.sleep(max(began + tick / pens - time.perf_counter(), 0))
-            number = len(scripts[pen]) - left
-            sent[pen, number + 1] = time.perf_counter()
-            served.send(pen, [scripts[pen][number]], number, end=left == 1)
-        eventually(lambda: all(map(served.final, scripts)))
+            session, number = divmod(start + second, SESSION)
+            sent[pen, str(session), number + 1] = time.perf_counter()
+            served.send(pen, [ink[number % len(ink)]], number, end=number == SESSION - 1, session=str(session))
+        eventually(lambda: all(served.final(pen) for pen, _, stop in sent if stop == SESSION) and served.is_idle())
         cpu = served.cpu() - cpu
         delays = [
             heard - sent[cause]
             for pen, own in served.verdicts.items()
             for heard, verdict in own
-            if (cause := (pen, verdict["strokes"][1])) in sent
+            if (cause := (pen, verdict["session"], verdict["strokes"][1])) in sent
         ]
         given = f"{pens:,} pens"
         yield Figure("MQTT", "The daemon's CPU time for a stroke", given, f"{1e6 * cpu / len(sent):.0f} µs")

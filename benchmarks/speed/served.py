@@ -41,6 +41,9 @@ class Served(Hall):
     def cpu(self) -> float:
         return sum(sum(each.cpu_times()[:2]) for each in self._family())
 
+    def is_idle(self) -> bool:
+        return self.process.cpu_percent(0.5) < 25
+
     def memory(self) -> str:
         return f"{sum(each.memory_info().rss for each in self._family()) / 1e6:.0f} MB"
 
