@@ -142,7 +142,7 @@ class Desk(Heard):
             self.core.deadline.close()
             self.core.claims.close()
         self.core = Core(self.site, self.now)
-        eventually(lambda: all([each.rebalance() for each in (self, *self.peers)]))
+        eventually(lambda: {each.rebalance() for each in (self, *self.peers)} == {True})
 
     def rebalance(self):
         """Whether it has come to serve its share of the partitions."""
