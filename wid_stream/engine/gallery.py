@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from wid_stream.arrays import Floats, Ints
-from wid_stream.engine.calibration import COHORT, features
+from wid_stream.engine.calibration import COHORT, features, ratios
 from wid_stream.engine.evidence import Kind, Tally
 from wid_stream.engine.shelf import Index, Shelf
 from wid_stream.engine.toolkit import PluginError, Toolkit, checked, isolating, table_of
@@ -68,6 +68,7 @@ class Comparison(NamedTuple):
     spans: list[slice]
     owners: Ints
     features: Floats
+    characters: Ints
     priors: Floats
 
 
@@ -145,15 +146,15 @@ class Gallery:
         return len(self.rows_of) if pool is None else self._pool(pool)[1]
 
     def answer(self, questions: Sequence[Question]) -> list[Answer]:
-        spans, owners, table, priors = self.compare(questions)
-        ratios = (table[:, 0] if self.weights is None else table @ self.weights + priors).tolist()
-        pairs = list(zip(owners.tolist(), ratios, strict=True))
+        spans, owners, table, characters, priors = self.compare(questions)
+        scores = (table[:, 0] if self.weights is None else ratios(table, characters, self.weights) + priors).tolist()
+        pairs = list(zip(owners.tolist(), scores, strict=True))
         answers = []
         for question, span in zip(questions, spans, strict=True):
             enrolled = span.stop - len(question.hands)
             # In rising order, so that each writer is left with their nearest style.
             writers = dict(sorted(pairs[span.start : enrolled], key=itemgetter(1)))
-            answers.append(Answer(writers, ratios[enrolled : span.stop]))
+            answers.append(Answer(writers, scores[enrolled : span.stop]))
         return answers
 
     def compare(self, questions: Sequence[Question]) -> Comparison:
@@ -180,7 +181,7 @@ class Gallery:
         firsts = np.array([span.start for span in spans]).repeat(lengths)
         cohorts = firsts[:, None] + np.arange(min(COHORT, enrolled))
         table = features(np.array(scores, dtype=float).T, owners, sizes, characters, cohorts, self.fit.writers)
-        return Comparison(spans, owners, table, priors)
+        return Comparison(spans, owners, table, characters, priors)
 
     def pursue(self, inquiries: Iterable[Inquiry[Result]]) -> list[Result]:
         """Run the inquiries to their ends, side by side. A plugin's fault is raised in the one that met it."""

@@ -10,7 +10,7 @@ import msgspec
 from wid_stream.engine.evidence import Kind, Tally, by_kind, characters_in, shares
 from wid_stream.engine.feed import Numbered
 from wid_stream.engine.gallery import COVERED, Answer, Gallery, Inquiry, Question
-from wid_stream.engine.ranking import log_sum
+from wid_stream.engine.ranking import crowding, log_sum
 
 LONGEST_TAIL, LASTING = 250, 190  # characters
 MOST_HELD = 50  # pieces
@@ -40,7 +40,7 @@ class Incumbent:
             own.append(answer.writers[self.writer])
         if not own or self.gallery.weights is None:
             return None
-        share = log(max(self.gallery.headcount(self.pool), 1))
+        share = crowding(self.gallery.headcount(self.pool))
         others = [
             ratio - share
             for writer, ratio in answer.writers.items()

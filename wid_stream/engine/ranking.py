@@ -9,6 +9,7 @@ from wid_stream.engine.gallery import Answer, Gallery
 
 UNCOVERED_WEIGHT = 0.25
 ENROLLED_ODDS = 4.0  # before any ink, that the writer is enrolled
+CROWDED, FURTHER_CROWDING = 100, 0.25  # writers, and the share that is still charged for those beyond
 
 
 class Candidate(NamedTuple):
@@ -25,6 +26,15 @@ def log_sum(values: Iterable[float]) -> float:
     values = list(values)
     top = max(values)
     return top + log(sum(exp(value - top) for value in values))
+
+
+def crowding(headcount: int) -> float:
+    """What one writer's log odds lose to the others enrolled.
+
+    In a large gallery the nearest rivals lie closer, and each ratio has already been lowered for that.
+    To charge in full for the same writers again would leave nobody named.
+    """
+    return log(max(min(headcount, CROWDED), 1)) + FURTHER_CROWDING * log(max(headcount / CROWDED, 1))
 
 
 def rank(
@@ -46,7 +56,7 @@ def rank(
     ordered = sorted(scores, key=scores.__getitem__, reverse=True)
     if gallery.weights is None or not ordered:
         return [Candidate(writer, scores[writer], -float("inf")) for writer in ordered]
-    odds = [scores[writer] - log(gallery.headcount(pool) / ENROLLED_ODDS) for writer in ordered]
+    odds = [scores[writer] - crowding(gallery.headcount(pool)) + log(ENROLLED_ODDS) for writer in ordered]
     rest = log_sum([0, *odds[1:]])
     everyone = log_sum([odds[0], rest])
     against = [rest, *(everyone + log(1 - exp(own - everyone)) for own in odds[1:])]
