@@ -172,6 +172,7 @@ class Desk(Heard):
 
     def follow(self):
         self.core.follow(self.now)
+        self.core.tidy(self.now)
         self.core.rebuild()
         self.core.follow(self.now)
         self.settle()

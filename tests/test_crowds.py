@@ -9,7 +9,9 @@ from wid_stream.engine import gallery as galleries
 from wid_stream.engine import shelf
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.evidence import total
-from wid_stream.engine.gallery import Gallery, Profile, Question, SiteFit
+from wid_stream.engine.gallery import Answer, Gallery, Profile, Question, SiteFit
+from wid_stream.engine.policy import Policy
+from wid_stream.engine.ranking import rank
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.lab.simulated import SimulatedWriter
 from wid_stream.plugins import Plugins
@@ -98,3 +100,12 @@ def test_the_shipped_graph_is_the_one_that_the_lab_writes():
     from wid_stream.lab.training.export import skim_graph
 
     assert skimming.GRAPH.read_bytes() == skim_graph()
+
+
+@pytest.mark.parametrize(("enrolled", "bar"), [(100, 4.32), (10_000, 5.47)])
+def test_the_bar_for_a_name_rises_with_the_gallery_but_stays_in_reach(gallery, pieces, monkeypatch, enrolled, bar):
+    """Enrolled writers' ratios level off near 8, however much they write."""
+    monkeypatch.setattr(Gallery, "headcount", lambda *_: enrolled)
+    writer = next(iter(gallery.rows_of))
+    (best,) = rank(gallery, pieces[1][:1], [Answer({writer: bar}, [])], None)
+    assert best.log_odds == pytest.approx(Policy().naming_threshold, abs=0.01)

@@ -180,8 +180,9 @@ def test_a_full_disk_stops_acks_and_loses_nothing(desk, database):
         with desk.site.store.journal.writing() as connection:
             refusal = "RAISE disk_full;" * full
             connection.exec_driver_sql(
-                f"CREATE OR REPLACE FUNCTION disk() RETURNS trigger AS 'BEGIN {refusal} RETURN NEW; END' LANGUAGE plpgsql; "
-                "CREATE OR REPLACE TRIGGER disk BEFORE INSERT ON strokes FOR EACH ROW EXECUTE FUNCTION disk()"
+                f"CREATE OR REPLACE FUNCTION disk() RETURNS trigger AS 'BEGIN {refusal} RETURN NEW; END' "
+                "LANGUAGE plpgsql; CREATE OR REPLACE TRIGGER disk BEFORE INSERT ON strokes "
+                "FOR EACH ROW EXECUTE FUNCTION disk()"
             )
 
     fill(True)

@@ -34,6 +34,8 @@ def test_everything_is_found(archive, tmp_path):
     assert [(each.name, each.samples, each.route) for each in listed] == [(BEN, 2, None), (ZOE, 1, "zoe")]
     assert all(each.characters > 250 for each in listed)
     assert grouping.members(site.store) == {"choir": [ZOE]}
+    kept = [row.name for row in site.store.registry.rows(schema.accounts.select())]
+    assert kept == (["tablet"] if archive.stem >= "0002" else [])
     actions = [(entry.action, entry.name) for entry in writers.audit_log(site.store)]
     assert actions[:6] == [
         ("enroll", ZOE),

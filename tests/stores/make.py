@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Desk, enroll_pages, page_by, site_at
 
 from wid_stream.lab.simulated import SimulatedWriter
-from wid_stream.store import erasure, grouping, schema, sittings, writers
+from wid_stream.store import accounts, erasure, grouping, schema, sittings, writers
 from wid_stream.store.seat_plan import Seat, SeatPlan
 
 with TemporaryDirectory() as scratch:
@@ -29,12 +29,13 @@ with TemporaryDirectory() as scratch:
     grouping.set_pens(store, ["tablet"], "choir")
     sittings.create(store, "exam", SeatPlan([Seat(BEN, "exam-pen", "A1")]))
     sittings.open_(site, "exam")
+    accounts.add(store, "pen", ["tablet"], lambda passwords: None)
     desk = Desk(site)
     desk.send("exam-pen", page_by(STRANGER, 90), end=True)
     sittings.review(store, desk.alerts[0]["id"], True, "another hand")
     sittings.close(store, "exam")
     sittings.hold(store, "exam", True)
-    desk.wait(2)
+    desk.wait(40)
     desk.send("tablet", page_by(ZOE)[:60])
     with store.registry.writing() as connection:  # these are rebuilt from the ink, and would only add size
         for table in (schema.analyses, schema.profiles, schema.fits):

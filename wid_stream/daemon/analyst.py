@@ -18,7 +18,7 @@ from wid_stream.engine.watch import Watch
 from wid_stream.store.journal import Summary
 
 STROKES_A_ROUND, STROKES_A_STREAM = 1500, 16
-SESSION_SNAPSHOT, WATCH_SNAPSHOT = 80, 25  # strokes between snapshots; a seat's status is read from its last
+SESSION_SNAPSHOT, WATCH_SNAPSHOT = 120, 25  # strokes between snapshots; a seat's status is read from its last
 
 
 class Result(NamedTuple):

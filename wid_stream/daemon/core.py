@@ -140,16 +140,17 @@ class Core:
         if self.site.store.shared:
             log.info("took up partition %d", partition, extra={"partition": partition})
 
-    def analyse(self) -> None:
+    def analyse(self) -> bool:
+        """One round. Returns whether there is something to publish."""
         while self._work:
             self.analyst.take(self._work.popleft())
         while self._forget:
             self.analyst.forget(self._forget.popleft())
-        if self.analyst.waiting:
-            self._results += self.analyst.run()
+        self._results += (results := self.analyst.run() if self.analyst.waiting else [])
+        return any(result.outcomes for result in results)
 
     def follow(self, now: Moment) -> None:
-        """Catch up with the registry, and delete what is due."""
+        """Catch up with the registry."""
         store = self.site.store
         if self.outlook.is_outdated():
             self.outlook, self._rebuilt = Outlook.read(self.site), False
@@ -165,7 +166,11 @@ class Core:
                 ]
             store.journal.purge_log()
             self._scrubs_due -= 1
-        if 0 not in self.intake.partitions:  # one worker is enough for the rest
+
+    def tidy(self, now: Moment) -> None:
+        """End and delete what is due. One worker is enough for that."""
+        store = self.site.store
+        if 0 not in self.intake.partitions:
             return
         recordings.stop_finished(store, self.outlook.directory, now.wall, self.site.settings.idle_seconds)
         if now.clock - self._expired >= EXPIRE_EVERY:

@@ -27,7 +27,7 @@ from wid_stream.store.site import Site
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
-BEAT, SHORTEST_BEAT, FOLLOW_EVERY, RETRY, SURVEY_EVERY, STUCK = 0.07, 0.005, 0.25, 0.5, 1.0, 60.0  # seconds
+BEAT, SHORTEST_BEAT, FOLLOW_EVERY, RETRY, SURVEY_EVERY, STUCK = 0.09, 0.005, 0.25, 0.5, 1.0, 60.0  # seconds
 BUSY = 220  # messages awaiting our ack on one link: near a broker's usual window, so the beat must quicken
 STORE_FAULTS = (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error, OSError, UserError)
 
@@ -40,10 +40,10 @@ class Service:
         self.core = Core(site, self.now())
         self.switchboard = Switchboard(site, name, lambda: self.core.claims.confirm())
         self._postman, self._inbox, self._supervisor = Postman(self.core), Inbox(), Supervisor()
-        self._threads = ThreadPoolExecutor(5)  # one for each loop, so that no slow connect can starve them
+        self._threads = ThreadPoolExecutor(6)  # one for each loop, so that no slow connect can starve them
         self._fault: str | None = None
         self._beaten = self._surveyed = time.monotonic()
-        self._wake_analyst = asyncio.Event()
+        self._wake_analyst, self._concluded = asyncio.Event(), asyncio.Event()
         gauge = self.core.metrics.gauge
         gauge("ready", "1 if ink can be taken", lambda: self.health().ready)
         gauge("partitions", "Partitions served", lambda: len(self.health().partitions))
@@ -82,6 +82,7 @@ class Service:
                 tasks.create_task(self._repeat(lambda: self.core.claims.review()))
                 tasks.create_task(self._repeat(lambda: self.core.follow(self.now())))
                 tasks.create_task(self._repeat(self.core.rebuild))
+                tasks.create_task(self._repeat(lambda: self.core.tidy(self.now())))
         except* Misfit as misfits:
             raise UserError(str(misfits.exceptions[0])) from None
         finally:
@@ -102,16 +103,25 @@ class Service:
             else:
                 batch, self._inbox = self._inbox, batch
                 self.clock += min(elapsed, 1.0) if self.switchboard.connected else 0
-            batch.keep(self.core.intake.partitions)
-            if stored := await self._store(batch.received()):
-                batch.acknowledge()
-                self._postman.publish(stored, self.switchboard.voice)
-            self.switchboard.serve(self.core.intake.partitions)
-            if self.core.has_work:
-                self._wake_analyst.set()
+            await self._commit(batch)
             busy = any(len(numbers) >= BUSY for numbers in batch.owed.values())
             beat = max(beat / 2, SHORTEST_BEAT) if busy else min(beat * 1.2, BEAT)
-            await asyncio.sleep(max(beat - (time.monotonic() - self._beaten), SHORTEST_BEAT / 2))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._beaten + beat - time.monotonic()):
+                    await self._concluded.wait()
+            if self._concluded.is_set():  # a verdict need not wait for the next beat
+                await self._commit(Inbox())
+            await asyncio.sleep(max(self._beaten + beat - time.monotonic(), SHORTEST_BEAT / 2))
+
+    async def _commit(self, batch: Inbox) -> None:
+        self._concluded.clear()
+        batch.keep(self.core.intake.partitions)
+        if stored := await self._store(batch.received()):
+            batch.acknowledge()
+            self._postman.publish(stored, self.switchboard.voice)
+        self.switchboard.serve(self.core.intake.partitions)
+        if self.core.has_work:
+            self._wake_analyst.set()
 
     def _beat(self) -> float:
         """Show a sign of life, and read from the broker. Returns the time since the last beat."""
@@ -161,7 +171,8 @@ class Service:
             await self._wake_analyst.wait()
             self._wake_analyst.clear()
             while self.core.has_work and not self._fault:
-                await self._in_thread(self.core.analyse)
+                if await self._in_thread(self.core.analyse):
+                    self._concluded.set()
 
     async def _repeat(self, chore: Callable[[], None]) -> None:
         failing = False

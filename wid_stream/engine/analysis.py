@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wid_stream.batches import in_batches
 from wid_stream.engine.evidence import Tally, kind_of
 from wid_stream.engine.feed import Feed, Numbered, next_pieces
 from wid_stream.engine.toolkit import BATCH, PluginError, Toolkit, isolating
@@ -58,8 +59,8 @@ def read_next(toolkit: Toolkit, feeds: Sequence[tuple[Feed, bool]]) -> list[Read
 
 def read_whole(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterator[list[Reading]]:
     """Every piece of each finished ink. A plugin's fault is raised, since here nothing is lost by stopping."""
-    for start in range(0, len(inks), BATCH):
-        feeds = [Feed(list(enumerate(ink))[::-1]) for ink in inks[start : start + BATCH]]
+    for batch in in_batches(inks, BATCH):
+        feeds = [Feed(list(enumerate(ink))[::-1]) for ink in batch]
         readings: list[list[Reading]] = [[] for _ in feeds]
         while any(results := read_next(toolkit, [(feed, True) for feed in feeds])):
             for own, result in zip(readings, results, strict=True):

@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from wid_stream.arrays import Floats, Ints
+from wid_stream.batches import in_batches
 from wid_stream.engine.calibration import COHORT, features, ratios
 from wid_stream.engine.evidence import Kind, Tally
 from wid_stream.engine.shelf import Index, Shelf
@@ -110,8 +111,8 @@ class Gallery:
         shelves = [shelf.only(kept) for shelf in self.shelves]
         if kept.sum() + len(styles) > CROWD:
             shelves = [shelf.compacted() for shelf in shelves]
-        for start in range(0, len(styles), 128):
-            shelves = list(map(Shelf.extended, shelves, self._project(styles[start : start + 128])))
+        for batch in in_batches(styles, 128):
+            shelves = list(map(Shelf.extended, shelves, self._project(batch)))
 
         def joined(old: np.ndarray, new: Sequence[float]) -> np.ndarray:
             return np.concatenate([old[kept], np.array(new, dtype=old.dtype)])

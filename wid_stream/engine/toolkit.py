@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from wid_stream.arrays import Floats
+from wid_stream.batches import in_batches
 from wid_stream.errors import UserError
 from wid_stream.ink.orientation import ORIENTATIONS
 from wid_stream.ink.piece import Letter, Piece
@@ -93,8 +94,7 @@ def isolating(
 ) -> list[Result | PluginError]:
     """Call in batches. When one fails, try its items singly, so that a fault stays with the ink that caused it."""
     results: list[Result | PluginError] = []
-    for start in range(0, len(items), at_once):
-        batch = items[start : start + at_once]
+    for batch in in_batches(items, at_once):
         try:
             results += call(batch)
         except PluginError as error:

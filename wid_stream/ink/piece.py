@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wid_stream.arrays import Floats, Ints
+from wid_stream.batches import in_batches
 from wid_stream.ink.frames import Frames, frames_of, to_frames
 from wid_stream.ink.stroke import Label
 from wid_stream.ink.trace import Trace
@@ -61,7 +62,6 @@ class Piece:
 
 def frame_together(pieces: Sequence[Piece]) -> None:
     """Work out the frames now, which costs far less for many pieces at once."""
-    for start in range(0, len(pieces), FRAMED_AT_ONCE):
-        batch = pieces[start : start + FRAMED_AT_ONCE]
+    for batch in in_batches(pieces, FRAMED_AT_ONCE):
         for piece, frames in zip(batch, frames_of([piece.trace for piece in batch]), strict=True):
             piece.frames = frames

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 import sqlalchemy as sql
 
+from wid_stream.batches import in_batches
 from wid_stream.store import schema
 from wid_stream.store.database import Database, Transaction, put
 from wid_stream.store.erasure import drop_ink
@@ -113,8 +114,8 @@ class Journal:
                 for amendment in changes.amendments:
                     connection.execute(amendment)
                 for table, keys in changes.spent.items():
-                    for start in range(0, len(keys), 5000):
-                        connection.execute(table.delete().where(table.c.id.in_(keys[start : start + 5000])))
+                    for batch in in_batches(keys, 5000):
+                        connection.execute(table.delete().where(table.c.id.in_(batch)))
                 drop_ink(connection, changes.finished)
             self.changes = Changes()
         return changes.mail
