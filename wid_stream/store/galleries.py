@@ -243,11 +243,9 @@ class Galleries:
                 present = dict(rows_in_bulk(connection, everyone.where(profiles.c.writer_id.in_(revisions))))
                 if present == revisions and headcount <= roomy:
                     return None
-            place = sql.func.row_number(type_=sql.Integer).over(order_by=writers.c.name) - 1
-            ranked = everyone.join(writers).add_columns(place.label("place")).subquery()
-            spread = sql.select(ranked.c.writer_id, ranked.c.changed).order_by(ranked.c.place)
-            stride = -(-headcount // MOST_FITTED) or 1
-            return Basis(headcount, dict(connection.execute(spread.where(ranked.c.place % stride == 0)).all()))
+            # The fullest profiles show best how one hand varies.
+            fullest = everyone.join(writers).order_by(profiles.c.characters.desc(), writers.c.name).limit(MOST_FITTED)
+            return Basis(headcount, dict(connection.execute(fullest).all()))
 
     def _refit(self, basis: Basis) -> None:
         rows = []
