@@ -2,13 +2,15 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import time
 from itertools import count
 
 import pytest
 import sqlalchemy as sql
 from postgres_server import Postgres
-from rig import BEN, SEVEN, STRANGER, ZOE, Desk, enroll_pages, eventually, gist, message, page_by, site_at
+from rig import BEN, SEVEN, STRANGER, ZOE, Desk, Hall, enroll_pages, eventually, gist, message, page_by, site_at
 
 from wid_stream.errors import UserError
 from wid_stream.settings import Settings
@@ -184,3 +186,23 @@ def test_the_password_comes_from_a_file_and_shows_in_no_error(database, tmp_path
         site_at(tmp_path, database="postgresql://wid:secret@127.0.0.1/wid")
     modes = [connect(Settings(database=each)).url.query.get("sslmode") for each in (database, "postgres://db.test/wid")]
     assert modes == [None, "verify-full"]
+
+
+def test_with_no_partitions_a_second_daemon_stands_by(site, tmp_path):
+    page = page_by(ZOE)
+    with Hall(site.settings.data) as hall:
+        words = ["serve", "--broker", hall.url, "--http-port", 0, "--data", tmp_path / "standby"]
+        words += ["--config", site.settings.data / "settings.toml"]
+        with subprocess.Popen([sys.executable, "-m", "wid_stream", *map(str, words)]) as standby:
+            try:
+                eventually(lambda: len(site.store.journal.rows(schema.surveys.select())) == 2)
+                hall.send("p", page[:100])
+                eventually(lambda: hall.acknowledged("p") == 100)
+                assert hall.statuses == ["online"]
+                hall.kill_daemon()
+                hall.send("p", page[100:], 100, end=True)
+                final = eventually(lambda: hall.final("p"))
+                assert hall.statuses == ["online", "offline", "online"]
+            finally:
+                standby.kill()
+    assert (final["writer"], final["strokes"]) == (ZOE, [0, len(page)])

@@ -148,13 +148,15 @@ def test_erasure_drops_exactly_the_fits_that_learned_from_the_writer(site, monke
         stored = site.store.registry.rows(sql.select(schema.fits.c.toolkit, schema.fits.c.basis))
         return {toolkit: set(blobs.load(basis, Basis).revisions) for toolkit, basis in stored}
 
+    for name in (SEVEN, ZOE):  # so that theirs are the fullest profiles
+        enroll_pages(site, name, [page_by(name)])
     monkeypatch.setattr(galleries, "MOST_FITTED", 2)
     alone, keys = site_at(site.settings.data, matcher="style"), {n: k for k, n in writers.names(site.store).items()}
     alone.galleries().rebuild()
-    spread = {alone.toolkit().name: {keys[SEVEN], keys[ZOE]}}
-    assert learned_from() == spread | {site.toolkit().name: set(keys.values())}
+    fullest = {alone.toolkit().name: {keys[SEVEN], keys[ZOE]}}
+    assert learned_from() == fullest | {site.toolkit().name: set(keys.values())}
     erasure.erase(site.store, BEN)
-    assert learned_from() == spread
+    assert learned_from() == fullest
     assert alone.galleries().current().rows_of.keys() == {keys[SEVEN], keys[ZOE]}
 
     # No refit comes between, so the fit knows the merged writer only by a key that is gone.

@@ -5,9 +5,9 @@ from console_rig import serving
 
 
 @pytest.fixture
-def console(template, tmp_path):
+def console(site):
     """With three simulated writers."""
-    with serving(shutil.copytree(template, tmp_path / "served")) as console:
+    with serving(site.settings.data) as console:
         yield console
 
 

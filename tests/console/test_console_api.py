@@ -5,12 +5,15 @@ import json
 import zipfile
 
 import msgspec
+import pytest
 from console_rig import FORMULA, MARKUP, PAD_PEN, as_file, seat_plan
 from rig import BEN, SEVEN, STRANGER, ZOE, eventually, page_by
 
 from wid_stream.client.access import broker_nodes
 from wid_stream.client.listen import listening
 from wid_stream.wire import Topics
+
+pytestmark = pytest.mark.both_stores
 
 
 def write_on_pad(client, strokes, session="s", seq=0, **more):
