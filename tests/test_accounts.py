@@ -111,7 +111,7 @@ def test_a_restore_brings_back_no_revoked_account(broker, run, tmp_path):
 
 def test_another_store_cannot_replace_the_brokers_accounts(broker, run, tmp_path):
     run("pens", "add", "a")
-    for words in (("pens", "add", "b"), ("broker-config", "mosquitto", *broker.options)):
+    for words in (("broker-config", "mosquitto", *broker.options), ("pens", "add", "b")):
         assert "another store" in run(*words, "--data", tmp_path / "other").err
     assert pens_at(broker) == {"a"}
     afresh = broker.write_settings(tmp_path / "afresh.toml", data=tmp_path / "other", broker_folder=None)

@@ -259,5 +259,5 @@ def test_the_doctor_makes_no_store_and_the_models_no_telemetry(tmp_path):
     """With its telemetry on, ONNX Runtime keeps a device id in the home folder."""
     environment = {"HOME": str(tmp_path), "WID_STREAM_EMBEDDED_PORT": str(free_port())}
     words = [sys.executable, "-m", "wid_stream", "doctor"]
-    assert "holds none yet" in subprocess.check_output(words, env=environment, text=True)
+    assert "holds no store yet" in subprocess.check_output(words, env=environment, text=True)
     assert list(tmp_path.iterdir()) == []

@@ -86,7 +86,9 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
             saved[name] = path.parent / Path(str(saved[name])).expanduser()
         chosen: dict[str, Any] = saved | _systemd_credentials() | given
         settings = Settings(**chosen)
-    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
+    except OSError as error:
+        raise UserError(f"cannot read the settings in {path}: {error.strerror}") from None
+    except (UnicodeError, tomllib.TOMLDecodeError) as error:
         raise UserError(f"{path} must be a TOML file in UTF-8: {error}") from None
     except ValidationError as error:
         faults = (

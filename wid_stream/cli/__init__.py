@@ -77,10 +77,11 @@ def main() -> None:
     try:
         app()
     except (UserError, OSError) as error:
-        typer.echo(f"error: {error}", err=True)
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        typer.echo(f"error: {cause}", err=True)
         sys.exit(1)
     except Exception as error:
-        if cause := getattr(error, "orig", None):  # how SQLAlchemy hands on a full, locked or damaged database
-            typer.echo(f"error: the store cannot be used: {str(cause).splitlines()[0]}", err=True)
+        if inner := getattr(error, "orig", None):  # how SQLAlchemy hands on a full, locked or damaged database
+            typer.echo(f"error: the store cannot be used: {str(inner).splitlines()[0]}", err=True)
             sys.exit(1)
         raise

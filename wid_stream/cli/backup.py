@@ -2,7 +2,18 @@ from pathlib import Path
 
 import typer
 
-from wid_stream.cli.common import AsJson, Config, Data, Yes, open_site, say, settings_from, table
+from wid_stream.cli.common import (
+    AsJson,
+    Config,
+    Data,
+    Yes,
+    begin_store,
+    open_site,
+    say,
+    settings_from,
+    site_from,
+    table,
+)
 
 
 def backup(file: Path, data: Data = None, config: Config = None) -> None:
@@ -17,8 +28,9 @@ def restore(file: Path, yes: Yes = False, data: Data = None, config: Config = No
     """Replace the store's contents with a backup's."""
     from wid_stream.store import backup, writers
 
-    site = open_site(data, config)
-    if writers.names(site.store) and not yes:
+    backup.check_archive(file)
+    site = site_from(data, config)
+    if writers.names(begin_store(site)) and not yes:
         typer.confirm("Whatever was enrolled since this backup will be lost. Restore it?", abort=True, err=True)
     backup.restore(site.store, file)
     site.galleries().rebuild()
@@ -30,7 +42,7 @@ def move_store(yes: Yes = False, data: Data = None, config: Config = None) -> No
     from wid_stream.store.moving import move_to_postgres
 
     settings = settings_from(data, config)
-    if settings.database and not yes:
+    if settings.database and (settings.data / "registry.db").exists() and not yes:
         typer.confirm(f"The SQLite files in {settings.data} will be deleted once copied. Go on?", abort=True, err=True)
     say(f"moved {move_to_postgres(settings)} rows")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from wid_stream.cli.accounts import make_accounts
-from wid_stream.cli.common import Config, Data, note, open_site, say
+from wid_stream.cli.common import Config, Data, begin_store, note, say, site_from
 from wid_stream.errors import UserError
 from wid_stream.logins import DAEMON, DAEMON_NAME
 
@@ -40,13 +40,13 @@ def broker_config(
     from wid_stream.brokers.plan import Kind, Plan, nodes_of, one_line, tls_of
     from wid_stream.store.accounts import in_force
 
-    site = open_site(data, config)
+    site = site_from(data, config)
     settings = site.settings
     kind: Kind = "nats" if program is Program.nats else "mosquitto"
     tls = tls_of(certificate, key, client_ca, settings.broker_ca)
     nodes = nodes_of(settings, kind, tls, listen, route_port or ())
     queues = one_line(state or Path("/var/lib", kind))
-    folder = BrokerFolder(settings, site.store)
+    folder = BrokerFolder(settings, begin_store(site))
     folder.prepare(group)
     password_file = settings.broker_password_file or settings.data / "broker-password"
     if password_file.exists() and not any(each.role == "daemon" for each in in_force(site.store)):

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from wid_stream.errors import UserError
+
 if TYPE_CHECKING:
     from wid_stream.settings import Settings
     from wid_stream.store.site import Site
+    from wid_stream.store.store import Store
 
 Item = TypeVar("Item")
 
@@ -43,10 +46,30 @@ def settings_from(data: Path | None, config: Path | None, **flags: Any) -> "Sett
     return load_settings(config, data=data, **flags)
 
 
-def open_site(data: Path | None, config: Path | None, **flags: Any) -> "Site":
+def site_from(data: Path | None, config: Path | None, **flags: Any) -> "Site":
+    """For a command that needs no store, or may begin one: it is made when it is first used."""
     from wid_stream.store.site import Site
 
     return Site(settings_from(data, config, **flags), progress=progress)
+
+
+def open_site(data: Path | None, config: Path | None, **flags: Any) -> "Site":
+    """Refuses a place that holds no store, or a mistyped folder would answer as if it were the real one."""
+    from wid_stream.store.store import absence
+
+    site = site_from(data, config, **flags)
+    if absent := absence(site.settings):
+        raise UserError(absent, "check --data and --config, or make one with `wid-stream enroll` or `serve`")
+    return site
+
+
+def begin_store(site: "Site") -> "Store":
+    """Makes the store if there is none, and says so, since that may be a slip. Check the other input first."""
+    from wid_stream.store.store import absence
+
+    if absent := absence(site.settings):
+        note(f"{absent} yet, so one is made")
+    return site.store
 
 
 def progress(items: Sequence[Item], description: str) -> Iterable[Item]:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from wid_stream.cli.common import AsJson, Broker, Config, Data, open_site, say, say_json
+from wid_stream.cli.common import AsJson, Broker, Config, Data, say, say_json, site_from
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def _findings(broker: str | None, data: Path | None, config: Path | None) -> Ite
     from wid_stream.doctor.local import check_models, check_settings, check_store
 
     try:
-        site = open_site(data, config, broker=broker)
+        site = site_from(data, config, broker=broker)
     except UserError as error:
         yield "settings", fault(str(error))
         return

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wid_stream.cli.common import Config, Data, MatcherName, RecognizerName, note, open_site, say
+from wid_stream.cli.common import Config, Data, MatcherName, RecognizerName, begin_store, note, say, site_from
 from wid_stream.errors import InkError, UserError
 
 if TYPE_CHECKING:
@@ -31,10 +31,14 @@ def enroll(
     if folder and not writer:
         wanted = writer_folders(folder)
     elif writer and files and not folder:
+        if missing := [file for file in files if not file.exists()]:
+            raise UserError(f"nothing was enrolled for {writer}: {missing[0]}: No such file or directory")
         wanted = {writer: files}
     else:
         raise typer.BadParameter("give either WRITER and FILE..., or --from DIR")
-    site = open_site(data, config, matcher=matcher, recognizer=recognizer)
+    site = site_from(data, config, matcher=matcher, recognizer=recognizer)
+    site.toolkit()  # a mistyped matcher is refused before a store is made
+    begin_store(site)
     galleries = site.galleries()
     batches = list(in_batches(wanted.items(), 1, lambda own: sum(map(share_of_a_batch, own[1]))))
     with closing(each_result(site, _reader, batches, "Enrolling")) as read:

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -52,9 +53,11 @@ def evaluate(
         raise typer.BadParameter("--papers chooses its own matchers and lengths")
     if report and not papers and not find_spec("matplotlib"):
         raise UserError('the report needs matplotlib: pip install ".[evaluate]" in the source folder, or --no-report')
-    site, lengths = common.open_site(data, config, recognizer=recognizer), [WHOLE] if papers else length or LENGTHS
+    site, lengths = common.site_from(data, config, recognizer=recognizer), [WHOLE] if papers else length or LENGTHS
     study = Study(site, source, enroll, lengths, independent, lambda text: common.note(f"warning: {text}"))
-    out.mkdir(parents=True, exist_ok=True)
+    nearest = next(each for each in (out, *out.absolute().parents) if each.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):  # now, and not after a long run
+        raise UserError(f"the results cannot go into {out}: {nearest} is not a folder that you may write in")
 
     if papers:
         shown = rerun(study)
@@ -68,6 +71,7 @@ def evaluate(
             from wid_stream.lab.evaluation.report import html_report
 
             files["report.html"] = html_report(results, study.letter_contest)
+    out.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (out / name).write_text(content, encoding="utf-8", errors="replace")
     if as_json:

@@ -1,5 +1,6 @@
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -31,16 +32,41 @@ def identify(
     config: Config = None,
 ) -> None:
     """Say who wrote each file."""
-    from wid_stream.cli.reading import each_file, warn_of_no_handwriting
-    from wid_stream.store import writers
-
     if claim and not timeline:
         raise typer.BadParameter("--claim goes with --timeline")
     if explain and len(files) > 1:
         raise typer.BadParameter("--explain takes one FILE")
     if explain and explain.suffix.lower() not in (".html", ".htm"):  # or a slip would overwrite an ink file
         raise typer.BadParameter("--explain needs a name that ends in .html")
-    site = common.open_site(data, config, matcher=matcher, recognizer=recognizer)
+    with _or_an_empty_store(common.site_from(data, config, matcher=matcher, recognizer=recognizer)) as site:
+        _identify(site, files, timeline, claim, explain, as_json)
+
+
+@contextmanager
+def _or_an_empty_store(site: "Site") -> Iterator["Site"]:
+    """Readable ink always gets a verdict, but a mistyped folder must not become a store."""
+    from tempfile import TemporaryDirectory
+
+    from wid_stream.store.site import Site
+    from wid_stream.store.store import absence
+
+    if not (absent := absence(site.settings)):
+        yield site
+        return
+    note(f"warning: {absent}; check --data and --config")
+    with TemporaryDirectory() as scratch:
+        settings = site.settings.model_copy(update={"data": Path(scratch), "database": None})
+        empty = Site(settings, site.plugins, site.progress)
+        with closing(empty.store):
+            yield empty
+
+
+def _identify(
+    site: "Site", files: list[str], timeline: bool, claim: str | None, explain: Path | None, as_json: bool
+) -> None:
+    from wid_stream.cli.reading import each_file, warn_of_no_handwriting
+    from wid_stream.store import writers
+
     gallery = site.galleries().current()
     with site.store.registry.reading() as connection:
         claimed = writers.key_of(connection, claim) if claim else None

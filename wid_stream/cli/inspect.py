@@ -26,7 +26,7 @@ def inspect(
 
     if svg and len(files) > 1:
         raise typer.BadParameter("--svg draws one file at a time")
-    site = common.open_site(data, config, recognizer=recognizer, matcher="style")
+    site = common.site_from(data, config, recognizer=recognizer, matcher="style")
     for name, (strokes, points, text) in each_file(site, partial(_reader, svg), files, "Reading"):
         if as_json:
             common.say_json({"file": name, "strokes": strokes, "points": points, "text": text})

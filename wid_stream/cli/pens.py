@@ -24,13 +24,15 @@ def add(
     config: Config = None,
 ) -> None:
     """Give pens accounts on the broker. Each password is shown or written once."""
-    add_accounts(open_site(data, config), "pen", _named(pens, source), renew, as_json, password_file, to)
+    names = _named(pens, source)
+    add_accounts(open_site(data, config), "pen", names, renew, as_json, password_file, to)
 
 
 @app.command()
 def revoke(pens: PenIds = None, source: PenList = None, data: Data = None, config: Config = None) -> None:
     """End pens' accounts. The broker drops them as it reloads."""
-    revoke_accounts(open_site(data, config), "pen", _named(pens, source))
+    names = _named(pens, source)
+    revoke_accounts(open_site(data, config), "pen", names)
 
 
 def _named(pens: list[str] | None, source: str | None) -> list[str]:

@@ -34,7 +34,7 @@ def search(
     from wid_stream.lab.retrieval import likenesses
     from wid_stream.store.galleries import muteness
 
-    site = common.open_site(data, config, matcher=matcher, recognizer=recognizer)
+    site = common.site_from(data, config, matcher=matcher, recognizer=recognizer)
     toolkit = site.toolkit()
     (wanted,) = _sampler(site)([read_ink(site.plugins, str(file))])
     if not wanted.characters:

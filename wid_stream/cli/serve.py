@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wid_stream.cli.common import Broker, Config, Data, MatcherName, RecognizerName, open_site, say
+from wid_stream.cli.common import Broker, Config, Data, MatcherName, RecognizerName, say, site_from
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ def serve(
     from wid_stream.logs import start_logging
 
     flags = {"broker": broker, "http_port": http_port, "embedded_port": embedded_port}
-    site = open_site(data, config, matcher=matcher, recognizer=recognizer, **flags)
+    site = site_from(data, config, matcher=matcher, recognizer=recognizer, **flags)
+    site.toolkit()  # a mistyped matcher is refused before a store is made
     start_logging(site.settings.log_format == "json", _worker_name(site.settings.http_port))
 
     async def until_signalled() -> None:

@@ -207,9 +207,12 @@ def delete(name: Name, yes: Yes = False, data: Data = None, config: Config = Non
     """Delete a sitting that is not open, with its evidence."""
     from wid_stream.store import sittings
 
+    store = open_site(data, config).store
+    with store.registry.reading() as connection:
+        sittings.named(connection, name, "planned", "closed")
     if not yes:
         typer.confirm(f"Delete {name!r} and all its evidence?", abort=True, err=True)
-    sittings.delete(open_site(data, config).store, name)
+    sittings.delete(store, name)
     say(f"deleted {name}")
 
 

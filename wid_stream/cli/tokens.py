@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from wid_stream.cli.common import AsJson, Config, Data, group, note, open_site, say, table
+from wid_stream.cli.common import AsJson, Config, Data, begin_store, group, note, open_site, say, site_from, table
 
 app = group("Give and take away access to the console and its API.")
 
@@ -21,8 +21,9 @@ def create(
     from wid_stream.console.address import link
     from wid_stream.store import tokens
 
-    site = open_site(data, config, http_port=http_port)
-    token, secret = tokens.create(site.store, label, role, pen)
+    site = site_from(data, config, http_port=http_port)
+    tokens.draft(label, role, pen)  # a mistyped role is refused before a store is made
+    token, secret = tokens.create(begin_store(site), label, role, pen)
     say(secret if bare else link(site.settings, secret))
     note(f"This is shown only once. `wid-stream tokens revoke {token.id}` ends it.")
 

@@ -12,20 +12,20 @@ from wid_stream.brokers.rights import witness
 from wid_stream.client.access import Access, broker_nodes
 from wid_stream.client.trouble import explain, knock
 from wid_stream.doctor.finding import Finding, fault, ok, warning
-from wid_stream.doctor.local import has_store
 from wid_stream.doctor.round_trip import round_trip
 from wid_stream.errors import UserError
 from wid_stream.logins import DAEMON
 from wid_stream.settings import Settings, is_loopback
 from wid_stream.store import accounts
 from wid_stream.store.site import Site
+from wid_stream.store.store import absence
 
 SOON, DAY = 14, 86_400
 
 
 def check_broker_files(site: Site) -> Iterator[Finding]:
     settings = site.settings
-    if not (settings.broker and has_store(settings)):
+    if not (settings.broker and not absence(settings)):
         return
     folder = BrokerFolder(settings, site.store)
     if not (plan := folder.plan()):
@@ -58,7 +58,7 @@ def _check_node(site: Site, node: Access) -> Iterator[Finding]:
         yield warning(f"no round trip: logging in as {node.username}, which is not {DAEMON}, might throw a daemon off")
         return
     yield from asyncio.run(round_trip(settings, node))
-    if node.username and has_store(settings):
+    if node.username and not absence(settings):
         if asyncio.run(_admits(replace(node, username=witness(accounts.in_force(site.store))))):
             yield ok(f"{node} has loaded the present accounts")
         else:

@@ -9,15 +9,11 @@ from wid_stream.console.address import check_exposure
 from wid_stream.doctor.finding import Finding, fault, ok, warning
 from wid_stream.engine.analysis import read_whole
 from wid_stream.lab.simulated import SimulatedWriter
-from wid_stream.settings import CREDENTIALS, Settings
+from wid_stream.settings import CREDENTIALS
 from wid_stream.store.site import Site
+from wid_stream.store.store import absence
 
 LITTLE_ROOM = 2**30
-
-
-def has_store(settings: Settings) -> bool:
-    """Opening one would make one."""
-    return bool(settings.database) or (settings.data / "registry.db").exists()
 
 
 def check_settings(site: Site) -> Iterator[Finding]:
@@ -31,8 +27,8 @@ def check_settings(site: Site) -> Iterator[Finding]:
 
 def check_store(site: Site) -> Iterator[Finding]:
     folder = site.settings.data
-    if not has_store(site.settings):
-        yield warning(f"{folder} holds none yet; `wid-stream serve` makes one, or else check --data")
+    if absent := absence(site.settings):
+        yield warning(f"{absent} yet; `wid-stream serve` makes one, or else check --data")
         return
     for database in (site.store.registry, site.store.journal):
         with database.reading() as connection:
@@ -53,5 +49,5 @@ def check_models(site: Site) -> Iterator[Finding]:
     toolkit = site.toolkit()
     list(read_whole(toolkit, [[stroke.drawn() for stroke in SimulatedWriter(0).page(40)]]))
     yield ok(f"{toolkit.name} reads a simulated line")
-    if has_store(site.settings) and (caveat := site.galleries().caveat()):
+    if not absence(site.settings) and (caveat := site.galleries().caveat()):
         yield warning(caveat)

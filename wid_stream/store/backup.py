@@ -2,7 +2,8 @@
 
 import os
 import zipfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -43,14 +44,18 @@ def back_up(store: Store, target: Path) -> None:
             raise
 
 
+def check_archive(source: Path) -> None:
+    """So that a wrong file is refused before a store is made for it, or a question asked."""
+    with _archive(source) as archive:
+        for name in FILES:
+            archive.getinfo(name)
+
+
 def restore(store: Store, source: Path) -> None:
     """Replace the registry's contents. Erased writers stay erased, and the audit log keeps both histories."""
     with TemporaryDirectory(dir=store.folder) as scratch:
-        try:
-            with zipfile.ZipFile(source) as archive:
-                archive.extractall(scratch, FILES)
-        except (zipfile.BadZipFile, KeyError):
-            raise UserError(f"{source} is not a whole backup made by `wid-stream backup`") from None
+        with _archive(source) as archive:
+            archive.extractall(scratch, FILES)
         with closing(Store(Path(scratch))) as backup, store.rebuilding:
             with store.editing() as edit, backup.registry.reading() as old:
                 _refuse_to_lose_evidence(edit.connection, old)
@@ -70,6 +75,15 @@ def restore(store: Store, source: Path) -> None:
     erasure.scrub_journal(store)
     store.registry.purge_log()
     store.journal.purge_log()
+
+
+@contextmanager
+def _archive(source: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            yield archive
+    except (zipfile.BadZipFile, KeyError):
+        raise UserError(f"{source} is not a whole backup made by `wid-stream backup`") from None
 
 
 def _refuse_to_lose_evidence(present: sql.Connection, old: sql.Connection) -> None:

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from wid_stream.errors import UserError
 from wid_stream.settings import Settings
 from wid_stream.store import postgres, schema
-from wid_stream.store.database import Database, new_key
+from wid_stream.store.database import Database, cause_of, new_key
 from wid_stream.store.sqlite import SqliteDatabase
 
 OWN_FILES = ("settings.toml", "registry.db", "journal.db", "open.lock", "rebuild.lock", "daemon.", "hang.", "reading.")
@@ -42,12 +42,15 @@ class Store:
 
     def __init__(self, folder: Path, actor: str | None = None, shared: sql.Engine | None = None) -> None:
         self.folder, self.actor, self.shared = folder, actor or _user(), shared
+        if shared:
+            self.registry = self._open("registry")  # first, so that a server that is down leaves no folder behind
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # A folder that others use too, such as /tmp, is not ours to close. The files are private anyway.
             if folder.stat().st_mode & 0o077 and all(path.name.startswith(OWN_FILES) for path in folder.iterdir()):
                 folder.chmod(0o700)
-            self.registry = self._open("registry")
+            if not shared:
+                self.registry = self._open("registry")
         except OSError as error:
             raise UserError(f"the data folder {folder} cannot be used: {error.strerror}") from None
         if not self.registry.rows(sql.select(schema.site)):
@@ -100,6 +103,24 @@ class Store:
 
     def _open(self, part: str) -> Database:
         return postgres.PostgresDatabase(self.shared, part) if self.shared else SqliteDatabase(self.folder, part)
+
+
+def absence(settings: Settings) -> str | None:
+    """Says where there is no store, if there is none. Opening one would make one."""
+    if (settings.data / "registry.db").exists():
+        return None
+    if settings.data.exists() and not settings.data.is_dir():
+        raise UserError(f"the data folder {settings.data} cannot be used: it is a file")
+    if not settings.database:
+        return f"{settings.data} holds no store"
+    engine = postgres.connect(settings)
+    name = f"the database {engine.url.database}"
+    try:
+        return None if sql.inspect(engine).has_table("registry_version") else f"{name} holds no store"
+    except sql.exc.DBAPIError as error:
+        raise UserError(f"{name} cannot be opened: {cause_of(error)}") from None
+    finally:
+        engine.dispose()
 
 
 def _user() -> str:

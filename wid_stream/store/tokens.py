@@ -35,16 +35,20 @@ class Token(NamedTuple):
 _TOKENS = sql.select(*(tokens.c[name] for name in Token._fields))
 
 
-def create(store: Store, label: str, role: str, pen: str | None = None) -> tuple[Token, str]:
-    """Returns the token and its secret."""
+def draft(label: str, role: str, pen: str | None) -> Token:
+    """Checked, but not stored."""
     if not 0 < len(label := label.strip()) <= LONGEST_LABEL or not label.isprintable():
         raise UserError(f"a token needs a label of up to {LONGEST_LABEL} characters, saying whose it is")
     if not (known := next((each for each in ROLES if each == role), None)):
         raise UserError(f"a token's role is one of {', '.join(ROLES)}")
     if (role == "pad") != bool(pen):
         raise UserError("a pad's token needs the pen that it writes as, and the other roles take none")
-    token = Token(new_key(), label, known, topic_id(pen) if pen else None, time.time(), None)
-    secret = f"wid_{secrets.token_urlsafe(32)}"
+    return Token(new_key(), label, known, topic_id(pen) if pen else None, time.time(), None)
+
+
+def create(store: Store, label: str, role: str, pen: str | None = None) -> tuple[Token, str]:
+    """Returns the token and its secret."""
+    token, secret = draft(label, role, pen), f"wid_{secrets.token_urlsafe(32)}"
     with store.editing() as edit:
         edit.connection.execute(tokens.insert(), token._asdict() | {"digest": _digest(secret)})
         edit.record("create token", detail=f"{token.actor}: {role}")
