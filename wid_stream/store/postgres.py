@@ -47,7 +47,8 @@ class PostgresDatabase(Database):
     begin_reading = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 
     def __init__(self, engine: sql.Engine, part: str) -> None:
-        self.begin_writing = f"BEGIN; SELECT pg_advisory_xact_lock({Locks[part.upper()]}, 0)"
+        lock = f"SELECT pg_advisory_xact_lock({Locks[part.upper()]}, 0)"
+        self.begin_writing = f"BEGIN; SET LOCAL lock_timeout = '{PATIENCE}s'; {lock}"
         super().__init__(engine, part, f"the database {engine.url.database}")
 
     def purge_log(self, patience: float = PATIENCE) -> None:
