@@ -83,3 +83,8 @@ def test_a_wrong_setting_is_named(tmp_path, text, words):
     with pytest.raises(UserError, match=words) as raised:
         load_settings(data=tmp_path)
     assert "secret" not in str(raised.value)
+
+
+def test_an_uncalibrated_matcher_names_the_command_that_calibrates_it(command, tmp_path):
+    done = command("identify", "--matcher", "moments", save(tmp_path / "a.json", page_by(ZOE, 20)))
+    assert "`wid-stream calibrate --matcher moments`" in done.err

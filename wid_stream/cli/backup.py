@@ -8,6 +8,7 @@ from wid_stream.cli.common import (
     Data,
     Yes,
     begin_store,
+    counted,
     open_site,
     say,
     settings_from,
@@ -34,7 +35,7 @@ def restore(file: Path, yes: Yes = False, data: Data = None, config: Config = No
         typer.confirm("Whatever was enrolled since this backup will be lost. Restore it?", abort=True, err=True)
     backup.restore(site.store, file)
     site.galleries().rebuild()
-    say(f"restored {len(writers.names(site.store))} writers")
+    say(f"restored {counted(len(writers.names(site.store)), 'writer')}")
 
 
 def move_store(yes: Yes = False, data: Data = None, config: Config = None) -> None:

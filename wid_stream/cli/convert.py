@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from wid_stream.cli.common import Data, say
+from wid_stream.cli.common import Data, counted, say
 from wid_stream.errors import UserError
 
 
@@ -24,4 +24,4 @@ def convert(
         raise UserError(f"{out} exists already; name a new file")
     strokes = read_ink(Plugins(), file).strokes
     out.write_bytes(write_inkml(strokes) if suffix == ".inkml" else msgspec.json.encode(Ink(strokes)))
-    say(f"wrote {len(strokes)} strokes to {out}")
+    say(f"wrote {counted(len(strokes), 'stroke')} to {out}")

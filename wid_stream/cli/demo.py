@@ -37,7 +37,17 @@ def demo(data: Data = None) -> None:
             asyncio.run(asyncio.wait_for(_stream(site, scripts), DEADLINE))
         except TimeoutError:
             raise UserError(f"the verdicts did not all come within {DEADLINE} s") from None
-    say("Next, try your own hand: run `wid-stream serve`, open the link that it prints, and write on the Pad.")
+    say(f"Next, try your own hand: run `{_program()} serve`, open the link that it prints, and write on the Pad.")
+
+
+def _program() -> str:
+    """`make demo` runs it from an environment that is not on the path."""
+    import shlex
+    import shutil
+    import sys
+
+    beside = Path(sys.executable).with_name("wid-stream")
+    return shlex.quote(str(beside)) if beside.exists() and not shutil.which("wid-stream") else "wid-stream"
 
 
 async def _stream(site: "Site", scripts: dict[str, tuple[str, list["Stroke"]]]) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wid_stream.cli.common import Config, Data, MatcherName, RecognizerName, begin_store, note, say, site_from
+from wid_stream.cli.common import Config, Data, MatcherName, RecognizerName, begin_store, counted, note, say, site_from
 from wid_stream.errors import InkError, UserError
 
 if TYPE_CHECKING:
@@ -78,6 +78,7 @@ def report(done: "Enrollment") -> None:
     if done.refused:
         note(f"error: nothing was enrolled for {done.name}: {done.refused}")
         return
-    say(f"{done.name}: {len(done.added)} new samples, {done.characters} characters in all: {advice(done.characters)}")
+    added = counted(len(done.added), "new sample")
+    say(f"{done.name}: {added}, {done.characters} characters in all: {advice(done.characters)}")
     for warning in done.warnings:
         note(f"warning: {done.name}: {warning}")

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from wid_stream.cli.common import AsJson, Config, Data, DryRun, group, open_site, say, table
+from wid_stream.cli.common import AsJson, Config, Data, DryRun, counted, group, open_site, say, table
 
 app = group("Put writers into groups, and give them routes.")
 
@@ -53,4 +53,4 @@ def import_(
     table(("writer", "groups", "route"), rows)
     if not dry_run:
         set_writers(store, placings)
-    say(f"{'would change' if dry_run else 'changed'} {len(placings)} writers")
+    say(f"{'would change' if dry_run else 'changed'} {counted(len(placings), 'writer')}")

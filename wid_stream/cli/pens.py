@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from wid_stream.cli.accounts import PasswordFile, Renew, add_accounts, revoke_accounts
-from wid_stream.cli.common import AsJson, Config, Data, group, open_site, say, table
+from wid_stream.cli.common import AsJson, Config, Data, counted, group, open_site, say, table
 from wid_stream.cli.enroll import report
 
 app = group("Give pens accounts, limit them to a group, choose their recognizer, and enroll from them live.")
@@ -75,7 +75,7 @@ def set_(
     if recognizer:
         site.galleries(recognizer).rebuild()
     set_pens(site.store, pens, limit, recognizer)
-    say(f"changed {len(pens)} pens")
+    say(f"changed {counted(len(pens), 'pen')}")
 
 
 @app.command()

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from wid_stream.cli.common import Broker, Config, Data, note, progress, say, settings_from
+from wid_stream.cli.common import Broker, Config, Data, counted, note, progress, say, settings_from
 from wid_stream.errors import UserError
 
 PATIENCE = 15  # seconds without an ack
@@ -34,4 +34,4 @@ def replay(
             if not sender.flush(PATIENCE) and sender.unacknowledged == left:
                 hint = f", and may {nodes[0].username} write as {pen}" if nodes[0].username else ""
                 raise UserError(f"no daemon acknowledged the ink; is `wid-stream serve` running with {nodes[0]}{hint}?")
-    say(f"{len(strokes)} strokes stored")
+    say(f"{counted(len(strokes), 'stroke')} stored")

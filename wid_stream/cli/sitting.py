@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wid_stream.cli.common import AsJson, Config, Data, DryRun, Yes, group, note, open_site, say, table
+from wid_stream.cli.common import AsJson, Config, Data, DryRun, Yes, counted, group, note, open_site, say, table
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def create(
 
     site = open_site(data, config)
     checked = read_seat_plan(site, plan)
-    say(f"{len(checked.seats)} candidates")
+    say(counted(len(checked.seats), "candidate"))
     for candidate in checked.unknown:
         say(f"not enrolled, so watched only for a change of hand: {candidate}")
     for candidate in checked.thin:
@@ -40,7 +40,7 @@ def create(
         say(f"must be mended: {fault}")
     expected = len(checked.seats) * hours * site.policy.false_alarms_per_hour
     say(
-        f"false alarms to expect in {hours:g} hours: {expected:.1f} at the set rate, which only a rehearsal can confirm"
+        f"false alarms to expect in {hours:g} hours: {expected:.2f} at the set rate, which only a rehearsal can confirm"
     )
     if checked.faults:
         raise UserError("the seat plan has faults, so no sitting was made")
@@ -185,7 +185,7 @@ def replay(name: Name, data: Data = None, config: Config = None) -> None:
         say(f"{seat.candidate}: recorded {seat.recorded}, but the replay gives {seat.replayed}")
     if differing:
         raise UserError("the replay differs; has a candidate been erased, or is the daemon still catching up?")
-    say(f"the replay of {len(seats)} seats gives the same alerts")
+    say(f"the replay of {counted(len(seats), 'seat')} gives the same alerts")
 
 
 @app.command()

@@ -113,7 +113,10 @@ class Galleries:
             calibrated = self._weights(connection) is not None
         if not (styles := [style for content in some for style in blobs.load(content, Profile).styles]):
             return "nobody is enrolled; `wid-stream enroll` adds writers"
-        uncalibrated = f"{self.toolkit.name} ranks writers but names nobody until you run `wid-stream calibrate`"
+        recognizer, (first, *others) = self.toolkit.recognizer.name, self.toolkit.matchers
+        options = f" --recognizer {recognizer}" * (recognizer != "neural") + f" --matcher {first.name}" * (not others)
+        command = f"wid-stream calibrate{options}"
+        uncalibrated = f"{self.toolkit.name} ranks writers but names nobody until you run `{command}`"
         return muteness(self.toolkit, styles) or (None if calibrated else uncalibrated)
 
     def profiles_of(self, keys: Collection[int]) -> dict[int, bytes]:
