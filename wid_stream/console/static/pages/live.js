@@ -113,8 +113,8 @@ export async function live(root, { me, signal }) {
       first = false;
       for (const row of changed) pens.set(row.pen, row);
       for (const pen of gone) pens.delete(pen);
-      const { trouble, workers } = fleet;
-      const well = workers.length > 1 ? `${workers.length} workers` : "connected";
+      const { trouble, partitions, workers } = fleet;
+      const well = partitions > 1 || workers.length > 1 ? count(workers.length, "worker") : "connected";
       refill(status, trouble ?? well, () => (trouble ? badge("mismatched", trouble) : badge("open", well)));
       onFault(null);
       if (!document.hidden) draw();
