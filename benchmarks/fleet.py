@@ -25,8 +25,11 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from brokers import Client
 from fleet_rig import Fleet
-from rig import enroll_pages, eventually, message
+from rig import eventually, message
 from speed.ink import hands
+
+from wid_stream.files import InkFile
+from wid_stream.store.enrolling import enroll
 
 PARTITIONS, WARM_UP, SECONDS = 16, 20, 40
 HEADER = "Workers | NATS nodes | Pens' QoS | Workers, µs | NATS, µs | PostgreSQL, µs | Log written, kB | Delay, p99 ms"
@@ -77,8 +80,8 @@ class Pens:
 def measure(folder, shape, count, writers):
     names = [f"pen-{number}" for number in range(count)]
     with redirect_stderr(StringIO()), Fleet(folder, names, shape.nodes, PARTITIONS) as fleet:
-        for number, pages in enumerate(writers):
-            enroll_pages(fleet.site, f"writer {number}", pages[:4])
+        files = [[InkFile.of("a page", page) for page in pages[:4]] for pages in writers]
+        enroll(fleet.site.galleries(), fleet.site.policy, [(f"writer {n}", own) for n, own in enumerate(files)])
         fleet.await_served_by([fleet.add_worker() for _ in range(shape.workers)])
         inks = [[stroke for page in pages[4:] for stroke in page] for pages in writers]
         pens, sent, delays = Pens(fleet, names), {}, []
