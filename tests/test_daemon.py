@@ -8,6 +8,7 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from rig import BEN, ROOT, ZOE, Hall, eventually, listening, message, page_by, save
@@ -164,3 +165,17 @@ def test_the_example_consumer_reads_each_turn_on_its_route(site, command, tmp_pa
                 consumer.kill()
     assert (first["route"], second["route"]) == ("zoe", "default")
     assert "along the river" in first["text"]
+
+
+def test_the_embedded_broker_drops_none_of_many_pens_that_connect_together(site):
+    problems = []
+
+    def connect(number):
+        with Pen(f"p{number}", port=hall.port, spool=False, on_problem=problems.append) as pen:
+            pen.write(page_by(ZOE)[0])
+            pen.end()
+            return pen.flush(60)
+
+    with Hall(site.settings.data, mosquitto=False) as hall, ThreadPoolExecutor(12) as pool:
+        assert all(pool.map(connect, range(36)))
+    assert not problems

@@ -5,8 +5,9 @@ import logging
 import signal
 import socket
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 from wid_stream.errors import UserError
 
@@ -40,12 +41,21 @@ async def embedded_broker(host: str, port: int) -> AsyncIterator[asyncio.subproc
         await child.wait()
 
 
+class _Snapshotted(dict[str, Any]):
+    """amqtt awaits while it walks its subscriptions for a new client, and drops it if another subscribes meanwhile."""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self.keys()))
+
+
 async def _serve(host: str, port: int) -> None:
     from amqtt.broker import Broker
 
     plugins = {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}}
     listeners = {"default": {"type": "tcp", "bind": f"{host}:{port}"}}
-    await Broker({"listeners": listeners, "plugins": plugins}).start()
+    broker = Broker({"listeners": listeners, "plugins": plugins})
+    broker._subscriptions = _Snapshotted()
+    await broker.start()
     print("ready", flush=True)
     await asyncio.to_thread(sys.stdin.read)  # ends when the daemon does, however it dies
 
