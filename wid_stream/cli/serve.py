@@ -41,7 +41,7 @@ def serve(
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         async with running(site, lambda port: _announce(site, port)):
             gc.freeze()  # so that collections need not walk the libraries again and again
-            gc.set_threshold(50_000)  # nor the sessions, at every beat
+            gc.set_threshold(5000, 2, 200)  # short pauses, and seldom one that walks every session
             await stop.wait()
 
     asyncio.run(until_signalled())

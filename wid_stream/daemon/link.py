@@ -52,7 +52,8 @@ class Link:
         self._paho: Any = self.client._client
         self._paho.manual_ack_set(True)
         self._paho.disable_logger()
-        self._paho.on_message = lambda _client, _data, message: self._arrived.append(message)
+        # Its own dispatch leaves a reference cycle behind for each message, and collecting those stalls verdicts.
+        self._paho._handle_on_message = lambda message: self._arrived.append(message)
         self._arrived: list[paho.MQTTMessage] = []
         self._buffer, self._dry, self._receive = io.BytesIO(), False, self._paho._sock_recv
 
