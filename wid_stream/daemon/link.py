@@ -53,7 +53,7 @@ class Link:
         self._paho.manual_ack_set(True)
         self._paho.disable_logger()
         # Its own dispatch leaves a reference cycle behind for each message, and collecting those stalls verdicts.
-        self._paho._handle_on_message = lambda message: self._arrived.append(message)
+        self._paho._handle_on_message = lambda message: self._arrived.append(message)  # type: ignore[method-assign]
         self._arrived: list[paho.MQTTMessage] = []
         self._buffer, self._dry, self._receive = io.BytesIO(), False, self._paho._sock_recv
 
