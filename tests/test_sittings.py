@@ -4,8 +4,9 @@ import time
 
 import pytest
 import sqlalchemy as sql
-from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Hall, enroll_pages, eventually, page_by, real_page, site_at
+from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Hall, enroll_pages, eventually, message, page_by, real_page, site_at
 
+from wid_stream.daemon import outlook
 from wid_stream.daemon.seating import Charge, charge
 from wid_stream.store import erasure, schema
 from wid_stream.store.directory import Tenancy
@@ -242,3 +243,26 @@ def test_pens_are_told_their_verdict_only_if_the_site_wishes_and_never_during_a_
         each | {"candidates": []} for each in desk.of("before", "verdict")
     ]
     assert not any("candidates" in each for each in desk.of("before", "verdict"))
+
+
+def test_a_sitting_that_is_deleted_while_its_ink_waits_harms_no_other_pen(exam, command):
+    exam.deliver("p0", message(page_by(ZOE)))
+    assert [command("sitting", *words).status for words in (["close", "exam"], ["delete", "exam", "--yes"])] == [0, 0]
+    exam.send("other", page_by(BEN), end=True)
+    assert exam.final("other")["writer"] == BEN
+
+
+def test_no_ink_goes_unread_when_the_store_fails_as_a_sitting_is_loaded(exam, site, monkeypatch):
+    def unreachable(*_):
+        raise OSError
+
+    exam.deliver("other", message(page_by(BEN), end=True))
+    exam.deliver("p0", message(page_by(STRANGER)))
+    with monkeypatch.context() as patch:
+        patch.setattr(outlook, "pinned_context", unreachable)
+        with pytest.raises(OSError):  # noqa: PT011
+            exam.core.analyse()
+    exam.settle()
+    exam.send("control", page_by(BEN), end=True)
+    assert exam.final("other")["characters"] == exam.final("control")["characters"]
+    assert [(each["alert"], each["strokes"][0]) for each in exam.alerts] == [("other_hand_from_start", 0)]

@@ -54,8 +54,13 @@ class Analyst:
         stream.summary = replace(stream.summary, turn=stream.summary.turn + 1, first=stream.cursor)
 
     def run(self) -> list[Result]:
+        """If the store cannot give a context, this raises, and the strokes go on waiting."""
         turns = self._next_turns()
-        jobs = {stream: job for stream, steps in turns.items() if (job := self._job(stream, steps))}
+        try:
+            jobs = {stream: job for stream, steps in turns.items() if (job := self._job(stream, steps))}
+        except Exception:
+            self._put_back(turns)
+            raise
         with self.deadline.guarding([stream.key for stream in jobs]):
             advance(list(jobs.values()))
         return [self._result(stream, steps, jobs.get(stream)) for stream, steps in turns.items()]
@@ -78,6 +83,12 @@ class Analyst:
             if (room := room - len(steps)) <= 0:
                 break
         return turns
+
+    def _put_back(self, turns: dict[Stream, list[Step]]) -> None:
+        for stream, steps in turns.items():
+            stream.steps.extendleft(reversed(steps))
+            self.waiting[stream] = None
+            self.backlog += sum(map(_weight, steps))
 
     def _job(self, stream: Stream, steps: list[Step]) -> Job | None:
         if stream.key in self.deadline.condemned:

@@ -171,8 +171,12 @@ class Service:
             await self._wake_analyst.wait()
             self._wake_analyst.clear()
             while self.core.has_work and not self._fault:
-                if await self._in_thread(self.core.analyse):
-                    self._concluded.set()
+                try:
+                    if await self._in_thread(self.core.analyse):
+                        self._concluded.set()
+                except STORE_FAULTS as error:
+                    log.warning("the analysis waits for the store: %s", cause_of(error))
+                    await asyncio.sleep(RETRY)
 
     async def _repeat(self, chore: Callable[[], None]) -> None:
         failing = False

@@ -34,7 +34,9 @@ class Pin(msgspec.Struct):
 def pinned_context(site: Site, sitting: int) -> Context:
     """Only the sitting's own candidates are in its gallery, so nobody else can be named."""
     rows = site.store.registry.rows
-    ((name, pinned),) = rows(sql.select(sittings.c.name, sittings.c.pinned).where(sittings.c.id == sitting))
+    if not (found := rows(sql.select(sittings.c.name, sittings.c.pinned).where(sittings.c.id == sitting))):
+        raise UserError("a sitting was deleted before the last of its ink was read")
+    name, pinned = found[0]
     pin = blobs.load(pinned, Pin)
     toolkit = Toolkit.choose(site.plugins, pin.matchers, pin.recognizer)
     if toolkit.identity != pin.identity:
