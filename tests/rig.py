@@ -171,10 +171,10 @@ class Desk(Heard):
         self.follow()
 
     def follow(self):
-        self.core.follow(self.now)
+        self.core.follow()
         self.core.tidy(self.now)
         self.core.rebuild()
-        self.core.follow(self.now)
+        self.core.follow()
         self.settle()
 
     def _hear(self, replies, mail):

@@ -183,7 +183,7 @@ def test_a_gallery_read_in_steps_is_the_one_read_whole(site, monkeypatch):
 
 def test_a_large_gallery_loses_an_erased_writer_at_once_and_takes_the_new_fit_apart(site, desk, command, monkeypatch):
     def seen():
-        desk.core.follow(desk.now)
+        desk.core.follow()
         gallery = desk.core.outlook.gallery_for("")
         return len(gallery.rows_of), gallery.fit.writers
 

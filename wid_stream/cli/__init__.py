@@ -81,7 +81,9 @@ def main() -> None:
         typer.echo(f"error: {cause}", err=True)
         sys.exit(1)
     except Exception as error:
-        if inner := getattr(error, "orig", None):  # how SQLAlchemy hands on a full, locked or damaged database
-            typer.echo(f"error: the store cannot be used: {str(inner).splitlines()[0]}", err=True)
+        if getattr(error, "orig", None):  # how SQLAlchemy hands on a full, locked or damaged database
+            from wid_stream.store.database import cause_of
+
+            typer.echo(f"error: the store cannot be used: {cause_of(error)}", err=True)
             sys.exit(1)
         raise

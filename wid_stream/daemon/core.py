@@ -149,7 +149,7 @@ class Core:
         self._results += (results := self.analyst.run() if self.analyst.waiting else [])
         return any(result.outcomes for result in results)
 
-    def follow(self, now: Moment) -> None:
+    def follow(self) -> None:
         """Catch up with the registry."""
         store = self.site.store
         if self.outlook.is_outdated():

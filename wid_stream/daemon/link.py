@@ -1,7 +1,7 @@
 """One connection to the broker. This is the only place that reaches under aiomqtt, to paho.
 
 aiomqtt acks a message on receipt, and wakes the event loop for each. Here the broker's ack waits until the
-message is on disk, and the socket is read a beat at a time, which costs a third as much.
+message is on disk, and the socket is read a beat at a time.
 """
 
 import asyncio

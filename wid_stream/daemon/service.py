@@ -80,7 +80,7 @@ class Service:
                 tasks.create_task(self._keep_storing())
                 tasks.create_task(self._keep_analysing())
                 tasks.create_task(self._repeat(lambda: self.core.claims.review()))
-                tasks.create_task(self._repeat(lambda: self.core.follow(self.now())))
+                tasks.create_task(self._repeat(self.core.follow))
                 tasks.create_task(self._repeat(self.core.rebuild))
                 tasks.create_task(self._repeat(lambda: self.core.tidy(self.now())))
         except* Misfit as misfits:

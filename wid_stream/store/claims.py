@@ -46,7 +46,10 @@ class Claims:
     def __init__(self, journal: Database) -> None:
         self.journal, self.held, self.quota = journal, frozenset([0]), 1
         self.lost: str | None = None
-        self.joined = True
+
+    @property
+    def joined(self) -> bool:
+        return True
 
     def writing(self) -> Transaction:
         """A transaction on the journal that commits only while `held` is still ours."""
@@ -74,10 +77,14 @@ class FleetClaims(Claims):
 
     def __init__(self, journal: Database, partitions: int, terms: str) -> None:
         super().__init__(journal)
-        self.partitions, self.held, self.quota, self.joined = partitions, frozenset(), 0, False
+        self.partitions, self.held, self.quota = partitions, frozenset(), 0
         self._terms = zlib.crc32(f"{partitions} {terms}".encode()) >> 1
         self._connection: sql.Connection | None = None
         self._in_use, self._since = threading.Lock(), 0.0
+
+    @property
+    def joined(self) -> bool:
+        return self._connection is not None
 
     @contextmanager
     def writing(self) -> Iterator[sql.Connection]:
@@ -126,7 +133,7 @@ class FleetClaims(Claims):
             if connection.scalar(sql.text("SHOW synchronous_commit")) == "off":
                 connection.exec_driver_sql("SET synchronous_commit = on")
             connection.execute(sql.select(sql.func.pg_advisory_lock_shared(int(Locks.WORKER), self._terms)))
-        self._connection, self._since, self.joined = connection, time.monotonic(), True
+        self._since, self._connection = time.monotonic(), connection
 
     @contextmanager
     def _using(self) -> Iterator[sql.Connection]:
@@ -142,8 +149,8 @@ class FleetClaims(Claims):
                 raise
 
     def _lose(self, cause: str) -> str:
+        self.lost, self.held = cause, frozenset()  # first, or another thread could join again
         connection, self._connection = self._connection, None
-        self.lost, self.held, self.joined = cause, frozenset(), False
         if connection:
             connection.close()
         return cause
