@@ -28,8 +28,8 @@ from fleet_rig import Fleet
 from rig import eventually, message
 from speed.ink import hands
 
-from wid_stream.files import InkFile
-from wid_stream.store.enrolling import enroll
+from wid_stream.plugin.ink_files import InkFile
+from wid_stream.writers.enrolling import enroll
 
 PARTITIONS, WARM_UP, SECONDS = 16, 20, 40
 HEADER = "Workers | NATS nodes | Pens' QoS | Workers, µs | NATS, µs | PostgreSQL, µs | Log written, kB | Delay, p99 ms"

@@ -18,8 +18,8 @@ from collections import Counter
 from pathlib import Path
 
 from wid_stream import InkError, Stroke
-from wid_stream.files import read_ink
-from wid_stream.plugins import Plugins
+from wid_stream.plugin.discovery import Plugins
+from wid_stream.plugin.ink_files import read_ink
 
 MEMORY = 2 * 2**30
 SLOWEST = 3  # seconds of processor time for one file
@@ -44,7 +44,7 @@ class TooSlow(BaseException):
 
 
 def own_samples() -> list[tuple[str, bytes]]:
-    writers = runpy.run_path(str(Path(__file__).parents[1] / "tests/formats/writers.py"))["WRITERS"]
+    writers = runpy.run_path(str(Path(__file__).parents[1] / "tests/formats/format_writers.py"))["WRITERS"]
     ink = [Stroke([1.5, 2, 3], [4, 5.5, 6], [start, start + 8, start + 16], [0.2, 0.4, 0.6]) for start in (0, 200)]
     return [(name, write(ink)) for name, write in writers.items()] + [("office.inkml", OFFICE), ("events.csv", EVENTS)]
 

@@ -15,7 +15,7 @@ import numpy as np
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.calibration import trained_weights
 from wid_stream.engine.context import Context
-from wid_stream.engine.offline import follow
+from wid_stream.engine.offline import run_offline
 from wid_stream.engine.policy import Policy
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.lab.corpus import read_corpus
@@ -43,14 +43,14 @@ writers = list(pages.values())
 
 toolkit = Toolkit.choose(PLUGINS)
 enrolled = [
-    [each.tally for page in read_whole(toolkit, [ink for ink, _ in own[:4]]) for each in page] for own in writers
+    [each.statistic for page in read_whole(toolkit, [ink for ink, _ in own[:4]]) for each in page] for own in writers
 ]
 context = Context(gallery_of(toolkit, enrolled, trained_weights(toolkit, None)), Policy())
 corrections = {number: adapt(own[:4]) for number, own in enumerate(writers, 1)}
 
 errors, characters = Counter(), 0
 for number, own in enumerate(writers, 1):
-    for (ink, truth), decisions in zip(own[4:], follow(context, [ink for ink, _ in own[4:]]), strict=True):
+    for (ink, truth), decisions in zip(own[4:], run_offline(context, [ink for ink, _ in own[4:]]), strict=True):
         turns = list({decision.turn: decision for decision in decisions}.values())
         stops = [*(turn.first for turn in turns[1:]), len(ink)]
         routed = [

@@ -20,11 +20,11 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from rig import NAMES, Hall, drawn, enroll_pages, eventually, gist, page_by, site_at
 
+from wid_stream.db import writers
 from wid_stream.engine import reports
 from wid_stream.engine.context import Context
-from wid_stream.engine.offline import follow
+from wid_stream.engine.offline import run_offline
 from wid_stream.lab.simulated import SimulatedWriter
-from wid_stream.store import writers
 
 BURST, LONG_PENS, LONG_PAGES = 10, 40, 10
 
@@ -45,7 +45,7 @@ def survive_kills(site, hall, kills):
         hall.send(pen, script[start:], start, end=True)
     eventually(lambda: all(map(hall.final, scripts)))
 
-    calm = follow(Context(site.galleries().current(), site.policy), [drawn(script) for script in scripts.values()])
+    calm = run_offline(Context(site.galleries().current(), site.policy), [drawn(script) for script in scripts.values()])
     names, lost, changed, verdicts = writers.names(site.store), 0, 0, 0
     for (pen, script), decisions in zip(scripts.items(), calm, strict=True):
         expected = [reports.named(reports.verdict(each, pen, "s", 0), names) for each in decisions]

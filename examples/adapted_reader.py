@@ -25,8 +25,8 @@ from wid_stream.client.trouble import explain
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.errors import UserError
-from wid_stream.files import files_in, read_ink
-from wid_stream.plugins import Plugins
+from wid_stream.plugin.discovery import Plugins
+from wid_stream.plugin.ink_files import files_in, read_ink
 from wid_stream.settings import load_settings
 
 PLUGINS = Plugins()

@@ -5,9 +5,9 @@ from hypothesis import HealthCheck, settings
 from postgres_server import Postgres
 from rig import NAMES, Desk, enroll_pages, run_command, site_at
 
+from wid_stream.db import claims
+from wid_stream.db.moving import move_to_postgres
 from wid_stream.lab.simulated import SimulatedWriter
-from wid_stream.store import claims
-from wid_stream.store.moving import move_to_postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")

@@ -18,14 +18,14 @@ from wid_stream.cli import main
 from wid_stream.daemon.broker import free_port
 from wid_stream.daemon.core import Core, Received
 from wid_stream.daemon.intake import Moment
-from wid_stream.files import InkFile
 from wid_stream.ink.stroke import Ink, Stroke
 from wid_stream.lab.corpus import read_corpus
 from wid_stream.lab.simulated import SimulatedWriter
-from wid_stream.plugins import Plugins
+from wid_stream.plugin.discovery import Plugins
+from wid_stream.plugin.ink_files import InkFile
 from wid_stream.settings import load_settings
-from wid_stream.store.enrolling import enroll
-from wid_stream.store.site import Site
+from wid_stream.site import Site
+from wid_stream.writers.enrolling import enroll
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

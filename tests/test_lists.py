@@ -7,7 +7,7 @@ import pytest
 from rig import BEN, SEVEN, ZOE
 
 from wid_stream.errors import UserError
-from wid_stream.store.seat_plan import Seat, read_seat_plan
+from wid_stream.exams.seat_plan import Seat, read_seat_plan
 
 pytestmark = pytest.mark.both_stores
 

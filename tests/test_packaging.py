@@ -9,7 +9,7 @@ from rig import ROOT, SHARED
 from wid_stream.engine.calibration import trained_weights
 from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
 from wid_stream.logins import DAEMON
-from wid_stream.plugins import Plugins
+from wid_stream.plugin.discovery import Plugins
 from wid_stream.settings import CREDENTIALS, load_settings
 
 

@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from wid_stream.arrays import Ints as Ints
     from wid_stream.client.pen import Pen as Pen
     from wid_stream.errors import InkError as InkError
-    from wid_stream.hookspecs import hookimpl as hookimpl
     from wid_stream.ink.frames import Frames as Frames
     from wid_stream.ink.piece import Letter as Letter
     from wid_stream.ink.piece import Piece as Piece
@@ -17,13 +16,14 @@ if TYPE_CHECKING:
     from wid_stream.ink.stroke import Label as Label
     from wid_stream.ink.stroke import Stroke as Stroke
     from wid_stream.letters.matcher import PrototypeMatcher as PrototypeMatcher
-    from wid_stream.models import ModelFiles as ModelFiles
-    from wid_stream.roles import Fit as Fit
-    from wid_stream.roles import Look as Look
-    from wid_stream.roles import Matcher as Matcher
-    from wid_stream.roles import Reader as Reader
-    from wid_stream.roles import Recognizer as Recognizer
-    from wid_stream.roles import Screen as Screen
+    from wid_stream.plugin.hookspecs import hookimpl as hookimpl
+    from wid_stream.plugin.model_files import ModelFiles as ModelFiles
+    from wid_stream.plugin.roles import Fit as Fit
+    from wid_stream.plugin.roles import Look as Look
+    from wid_stream.plugin.roles import Matcher as Matcher
+    from wid_stream.plugin.roles import Reader as Reader
+    from wid_stream.plugin.roles import Recognizer as Recognizer
+    from wid_stream.plugin.roles import Screen as Screen
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or ONNX Runtime reports its use to its maker
 
@@ -31,13 +31,13 @@ _HOMES = {
     "arrays": ("Floats", "Ints"),
     "client.pen": ("Pen",),
     "errors": ("InkError",),
-    "hookspecs": ("hookimpl",),
+    "plugin.hookspecs": ("hookimpl",),
     "ink.frames": ("Frames",),
     "ink.piece": ("Letter", "Piece"),
     "ink.stroke": ("Ink", "Label", "Stroke"),
     "letters.matcher": ("PrototypeMatcher",),
-    "models": ("ModelFiles",),
-    "roles": ("Fit", "Look", "Matcher", "Reader", "Recognizer", "Screen"),
+    "plugin.model_files": ("ModelFiles",),
+    "plugin.roles": ("Fit", "Look", "Matcher", "Reader", "Recognizer", "Screen"),
 }
 
 

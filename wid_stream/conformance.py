@@ -14,8 +14,8 @@ from wid_stream.ink.piece import Piece
 from wid_stream.ink.stroke import Label
 from wid_stream.ink.trace import Trace
 from wid_stream.lab.simulated import SimulatedWriter
-from wid_stream.plugins import Plugins
-from wid_stream.roles import Matcher, Reader, Recognizer, Screen, Skimmer
+from wid_stream.plugin.discovery import Plugins
+from wid_stream.plugin.roles import ApproximateScorer, Matcher, Reader, Recognizer, Screen
 
 AWKWARD = ([0j], [0j, 0j, 0j], [0j, 1j], [0j, 3 + 0j])  # a dot, repeated points, and strokes with no width or height
 
@@ -54,7 +54,7 @@ def check_matcher(matcher: Matcher) -> None:
         )
         alone = matcher.score(fit, matcher.project(fit, probes[:1]), rows[1:2])
         _require(np.allclose(alone, scores[0, 1], rtol=1e-3, atol=1e-4), "a score depends on the other rows")
-        if isinstance(matcher, Skimmer):
+        if isinstance(matcher, ApproximateScorer):
             rough = matcher.rough_scorer(fit, rows)(matcher.project(fit, probes))
             near = rough.shape == scores.shape and np.abs(rough - scores).max() <= 0.02 * np.ptp(scores)
             _require(near, "its rough scores are not close to its scores")

@@ -95,7 +95,7 @@ class Refusal(Exception):
         self.problem = Problem(error, detail, session)
 
 
-class Sound(NamedTuple):
+class ValidStroke(NamedTuple):
     """A stroke that passed every check: as msgpack, to be stored, and for the engine."""
 
     packed: bytes
@@ -122,12 +122,12 @@ def decode_ink(payload: bytes, as_json: bool) -> InkMessage[msgspec.Raw]:
     return message
 
 
-def decode_stroke(raw: bytes | msgspec.Raw, as_json: bool = False) -> Sound:
+def decode_stroke(raw: bytes | msgspec.Raw, as_json: bool = False) -> ValidStroke:
     try:
         stroke: Stroke = _DECODERS[as_json][1].decode(raw)
     except _MALFORMED as error:
         raise InkError(f"a stroke is lists of numbers x and y, and may have t and p ({error})") from None
-    return Sound(msgspec.msgpack.encode(stroke), stroke.drawn())
+    return ValidStroke(msgspec.msgpack.encode(stroke), stroke.drawn())
 
 
 def iso_time(seconds: float) -> str:

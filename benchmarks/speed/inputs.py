@@ -17,7 +17,7 @@ from speed.ink import PAGES, hands
 from speed.timing import command
 from wid_stream import Stroke
 from wid_stream.engine.toolkit import Toolkit
-from wid_stream.plugins import Plugins
+from wid_stream.plugin.discovery import Plugins
 
 
 class Size(NamedTuple):

@@ -13,8 +13,8 @@ from speed.served import Served
 from speed.timing import command
 from wid_stream import Stroke
 from wid_stream.batches import in_batches
-from wid_stream.store import activity, schema
-from wid_stream.store.store import Store
+from wid_stream.db import activity, schema
+from wid_stream.db.store import Store
 
 SITTING, SITTING_HOURS = "Exam", 3
 HOUR = 3600  # seconds, and strokes

@@ -8,15 +8,15 @@ from importlib.util import find_spec
 from io import BytesIO
 from uuid import UUID
 
-from writers import WRITERS
+from format_writers import WRITERS
 
 from speed.ink import long_text
 from speed.inputs import Inputs
 from speed.served import Served
 from speed.timing import Figure, duration, timed
 from wid_stream import Pen, Stroke
-from wid_stream.files import read_ink
-from wid_stream.plugins import Plugins
+from wid_stream.plugin.discovery import Plugins
+from wid_stream.plugin.ink_files import read_ink
 
 
 def readers(inputs: Inputs) -> Iterator[Figure]:

@@ -19,9 +19,9 @@ from speed.journals import HOUR
 from speed.served import Served
 from speed.timing import Figure, command, duration, timed
 from wid_stream import blobs
+from wid_stream.db import schema, writers
+from wid_stream.db.basis import Basis
 from wid_stream.lab.simulated import SimulatedWriter
-from wid_stream.store import schema, writers
-from wid_stream.store.basis import Basis
 
 SECONDS = 30  # of writing, at a stroke a second
 SESSION, CATCHING_UP = 200, 5000  # strokes, and strokes a second

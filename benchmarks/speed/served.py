@@ -11,7 +11,7 @@ import httpx
 import psutil
 from rig import Hall, eventually, listening, site_at
 
-from wid_stream.store import tokens
+from wid_stream.db import tokens
 
 
 class Served(Hall):

@@ -14,8 +14,8 @@ from wid_stream.cli.serve import running
 from wid_stream.client.access import broker_nodes
 from wid_stream.client.pen import Pen
 from wid_stream.daemon.broker import free_port
+from wid_stream.db import tokens
 from wid_stream.ink.stroke import Ink
-from wid_stream.store import tokens
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\">"
 FORMULA = "=1+1"
@@ -102,7 +102,7 @@ def serving(folder, **settings):
     thread.start()
     try:
         console = Console(site, *started.result(120))
-        eventually(lambda: console.service.switchboard.voice)
+        eventually(lambda: console.service.connections.publisher)
         yield console
         for client in console.clients:
             client.close()

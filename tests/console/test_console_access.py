@@ -12,9 +12,9 @@ from rig import eventually
 
 from wid_stream.console.address import check_exposure, listen
 from wid_stream.daemon.broker import free_port
+from wid_stream.db import tokens
 from wid_stream.errors import UserError
 from wid_stream.settings import Settings
-from wid_stream.store import tokens
 
 # Written out, so that a new route is the administrator's alone until someone decides otherwise.
 ALLOWED = {

@@ -4,7 +4,7 @@ import pytest
 from console_rig import FORMULA, MARKUP, PAD_PEN, as_file, draw, seat_plan
 from rig import BEN, STRANGER, ZOE, page_by, real_page
 
-from wid_stream.store import writers
+from wid_stream.db import writers
 
 pytestmark = pytest.mark.system
 

@@ -4,9 +4,9 @@ import pytest
 from console_rig import MARKUP, as_file
 from rig import BEN, SEVEN, STRANGER, ZOE, drawn, eventually, page_by, save
 
-from wid_stream.console.evidence import weighing
+from wid_stream.db import writers
+from wid_stream.exams.evidence import weighing
 from wid_stream.ink.stroke import Stroke
-from wid_stream.store import writers
 
 
 class Page(HTMLParser):

@@ -1,8 +1,8 @@
 """Read bytes as the commands do, and some ink to read."""
 
 from wid_stream import Stroke
-from wid_stream.files import read_ink
-from wid_stream.plugins import Plugins
+from wid_stream.plugin.discovery import Plugins
+from wid_stream.plugin.ink_files import read_ink
 
 PLUGINS = Plugins()
 INK = [

@@ -3,10 +3,10 @@ from itertools import accumulate
 from pathlib import PurePath
 
 import pytest
+from format_writers import WRITERS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reading import INK, PLUGINS, read
-from writers import WRITERS
 
 from wid_stream import InkError, Stroke
 

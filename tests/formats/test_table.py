@@ -1,6 +1,6 @@
 import pytest
+from format_writers import table
 from reading import INK, read, xs
-from writers import table
 
 from wid_stream import InkError
 

@@ -12,9 +12,12 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Desk, enroll_pages, page_by, site_at
 
+from wid_stream.admin import accounts
+from wid_stream.db import erasure, schema, writers
+from wid_stream.exams import sittings
+from wid_stream.exams.seat_plan import Seat, SeatPlan
 from wid_stream.lab.simulated import SimulatedWriter
-from wid_stream.store import accounts, erasure, grouping, schema, sittings, writers
-from wid_stream.store.seat_plan import Seat, SeatPlan
+from wid_stream.writers import grouping
 
 with TemporaryDirectory() as scratch:
     site = site_at(Path(scratch))

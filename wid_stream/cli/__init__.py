@@ -82,7 +82,7 @@ def main() -> None:
         sys.exit(1)
     except Exception as error:
         if getattr(error, "orig", None):  # how SQLAlchemy hands on a full, locked or damaged database
-            from wid_stream.store.database import cause_of
+            from wid_stream.db.database import cause_of
 
             typer.echo(f"error: the store cannot be used: {cause_of(error)}", err=True)
             sys.exit(1)

@@ -11,7 +11,7 @@ from wid_stream.errors import UserError
 from wid_stream.logins import DAEMON_NAME, Role, login
 
 if TYPE_CHECKING:
-    from wid_stream.store.site import Site
+    from wid_stream.site import Site
 
 app = group("Give and take away access to the broker. For pens, see `pens add` and `pens revoke`.")
 PasswordFile = Annotated[
@@ -52,7 +52,7 @@ def renew_daemon(password_file: PasswordFile = None, data: Data = None, config: 
 @app.command("list")
 def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """List every account, the pens' too."""
-    from wid_stream.store import accounts
+    from wid_stream.admin import accounts
     from wid_stream.wire import iso_time
 
     rows = [
@@ -71,7 +71,7 @@ def add_accounts(
     password_file: Path | None,
     sheet: Path | None = None,
 ) -> None:
-    from wid_stream.brokers.folder import BrokerFolder
+    from wid_stream.admin.brokers.folder import BrokerFolder
 
     if password_file and (len(names) > 1 or sheet):
         raise typer.BadParameter("--password-file holds one password; for several, use --to alone")
@@ -99,7 +99,7 @@ def make_accounts(
     password_file: Path | None = None,
     sheet: Path | None = None,
 ) -> list[str]:
-    from wid_stream.store import accounts
+    from wid_stream.admin import accounts
     from wid_stream.tables import spreadsheet_csv
 
     def hand_over(passwords: dict[str, str]) -> None:
@@ -124,7 +124,7 @@ def make_accounts(
 
 
 def revoke_accounts(site: "Site", role: Role, names: Sequence[str]) -> None:
-    from wid_stream.store import accounts
+    from wid_stream.admin import accounts
 
     accounts.revoke(site.store, role, names)
     _tell_broker(site)
@@ -132,7 +132,7 @@ def revoke_accounts(site: "Site", role: Role, names: Sequence[str]) -> None:
 
 
 def _tell_broker(site: "Site") -> None:
-    from wid_stream.brokers.folder import BrokerFolder
+    from wid_stream.admin.brokers.folder import BrokerFolder
 
     folder = BrokerFolder(site.settings, site.store)
     if not (plan := folder.plan()):

@@ -19,7 +19,7 @@ from wid_stream.cli.common import (
 
 def backup(file: Path, data: Data = None, config: Config = None) -> None:
     """Save writers, sittings and evidence to a new zip file."""
-    from wid_stream.store.backup import back_up
+    from wid_stream.db.backup import back_up
 
     back_up(open_site(data, config).store, file)
     say(f"saved to {file}, which holds names and handwriting: keep it as private as the data folder")
@@ -27,7 +27,7 @@ def backup(file: Path, data: Data = None, config: Config = None) -> None:
 
 def restore(file: Path, yes: Yes = False, data: Data = None, config: Config = None) -> None:
     """Replace the store's contents with a backup's."""
-    from wid_stream.store import backup, writers
+    from wid_stream.db import backup, writers
 
     backup.check_archive(file)
     site = site_from(data, config)
@@ -40,7 +40,7 @@ def restore(file: Path, yes: Yes = False, data: Data = None, config: Config = No
 
 def move_store(yes: Yes = False, data: Data = None, config: Config = None) -> None:
     """Move the data folder's SQLite store, whole, into the PostgreSQL database that the settings name."""
-    from wid_stream.store.moving import move_to_postgres
+    from wid_stream.db.moving import move_to_postgres
 
     settings = settings_from(data, config)
     if settings.database and (settings.data / "registry.db").exists() and not yes:
@@ -50,7 +50,7 @@ def move_store(yes: Yes = False, data: Data = None, config: Config = None) -> No
 
 def audit(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """Print who enrolled, erased or reviewed what."""
-    from wid_stream.store.writers import audit_log
+    from wid_stream.db.writers import audit_log
     from wid_stream.wire import iso_time
 
     rows = [

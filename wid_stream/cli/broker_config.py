@@ -36,9 +36,9 @@ def broker_config(
     config: Config = None,
 ) -> None:
     """Write a safe configuration for the broker that the settings name, and make the daemon's account."""
-    from wid_stream.brokers.folder import BrokerFolder
-    from wid_stream.brokers.plan import Kind, Plan, nodes_of, one_line, tls_of
-    from wid_stream.store.accounts import in_force
+    from wid_stream.admin.accounts import in_force
+    from wid_stream.admin.brokers.folder import BrokerFolder
+    from wid_stream.admin.brokers.plan import Kind, Plan, nodes_of, one_line, tls_of
 
     site = site_from(data, config)
     settings = site.settings

@@ -11,9 +11,9 @@ import typer
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
+    from wid_stream.db.store import Store
     from wid_stream.settings import Settings
-    from wid_stream.store.site import Site
-    from wid_stream.store.store import Store
+    from wid_stream.site import Site
 
 Item = TypeVar("Item")
 
@@ -48,14 +48,14 @@ def settings_from(data: Path | None, config: Path | None, **flags: Any) -> "Sett
 
 def site_from(data: Path | None, config: Path | None, **flags: Any) -> "Site":
     """For a command that needs no store, or may begin one: it is made when it is first used."""
-    from wid_stream.store.site import Site
+    from wid_stream.site import Site
 
     return Site(settings_from(data, config, **flags), progress=progress)
 
 
 def open_site(data: Path | None, config: Path | None, **flags: Any) -> "Site":
     """Refuses a place that holds no store, or a mistyped folder would answer as if it were the real one."""
-    from wid_stream.store.store import absence
+    from wid_stream.db.store import absence
 
     site = site_from(data, config, **flags)
     if absent := absence(site.settings):
@@ -65,7 +65,7 @@ def open_site(data: Path | None, config: Path | None, **flags: Any) -> "Site":
 
 def begin_store(site: "Site") -> "Store":
     """Makes the store if there is none, and says so, since that may be a slip. Check the other input first."""
-    from wid_stream.store.store import absence
+    from wid_stream.db.store import absence
 
     if absent := absence(site.settings):
         note(f"{absent} yet, so one is made")

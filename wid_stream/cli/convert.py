@@ -14,9 +14,9 @@ def convert(
     import msgspec
 
     from wid_formats.inkml import write_inkml
-    from wid_stream.files import read_ink
     from wid_stream.ink.stroke import Ink
-    from wid_stream.plugins import Plugins
+    from wid_stream.plugin.discovery import Plugins
+    from wid_stream.plugin.ink_files import read_ink
 
     if (suffix := out.suffix.lower()) not in (".json", ".inkml"):
         raise typer.BadParameter("OUT must end in .json or .inkml")

@@ -6,7 +6,7 @@ from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
     from wid_stream.ink.stroke import Stroke
-    from wid_stream.store.site import Site
+    from wid_stream.site import Site
 
 ENROLLED = ("Writer A", "Writer B", "Writer C")
 SPEED = 12
@@ -19,11 +19,11 @@ def demo(data: Data = None) -> None:
     from tempfile import TemporaryDirectory
 
     from wid_stream.daemon.broker import free_port
-    from wid_stream.files import InkFile
     from wid_stream.lab.simulated import SimulatedWriter
+    from wid_stream.plugin.ink_files import InkFile
     from wid_stream.settings import Settings
-    from wid_stream.store.enrolling import enroll
-    from wid_stream.store.site import Site
+    from wid_stream.site import Site
+    from wid_stream.writers.enrolling import enroll
 
     say("The writers here are simulated from the model's letter shapes. They show how it works, not how well.")
     hands = {name: SimulatedWriter(seed) for seed, name in enumerate((*ENROLLED, "a stranger"))}

@@ -8,7 +8,7 @@ from wid_stream.cli.common import AsJson, Broker, Config, Data, say, say_json, s
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
-    from wid_stream.doctor.finding import Finding
+    from wid_stream.admin.doctor.finding import Finding
 
 
 def doctor(as_json: AsJson = False, broker: Broker = None, data: Data = None, config: Config = None) -> None:
@@ -26,9 +26,9 @@ def doctor(as_json: AsJson = False, broker: Broker = None, data: Data = None, co
 def _findings(broker: str | None, data: Path | None, config: Path | None) -> Iterator[tuple[str, "Finding"]]:
     from sqlalchemy.exc import DBAPIError
 
-    from wid_stream.doctor.broker import check_broker, check_broker_files
-    from wid_stream.doctor.finding import fault
-    from wid_stream.doctor.local import check_models, check_settings, check_store
+    from wid_stream.admin.doctor.broker import check_broker, check_broker_files
+    from wid_stream.admin.doctor.finding import fault
+    from wid_stream.admin.doctor.local import check_models, check_settings, check_store
 
     try:
         site = site_from(data, config, broker=broker)

@@ -9,8 +9,8 @@ from wid_stream.cli.common import Config, Data, MatcherName, RecognizerName, beg
 from wid_stream.errors import InkError, UserError
 
 if TYPE_CHECKING:
-    from wid_stream.store.enrolling import Applicant, Enrollment
-    from wid_stream.store.site import Site
+    from wid_stream.site import Site
+    from wid_stream.writers.enrolling import Applicant, Enrollment
 
 
 def enroll(
@@ -25,8 +25,8 @@ def enroll(
     """Enroll a writer from files, or many from a folder."""
     from wid_stream.batches import in_batches
     from wid_stream.cli.reading import each_result, share_of_a_batch
-    from wid_stream.files import writer_folders
-    from wid_stream.store import enrolling
+    from wid_stream.plugin.ink_files import writer_folders
+    from wid_stream.writers import enrolling
 
     if folder and not writer:
         wanted = writer_folders(folder)
@@ -52,9 +52,9 @@ def enroll(
 
 
 def _reader(site: "Site") -> Callable[[list[tuple[str, list[Path]]]], list["Applicant"]]:
-    from wid_stream.files import read_ink
-    from wid_stream.store.enrolling import Applicant, applicants
-    from wid_stream.store.writers import clean_name
+    from wid_stream.db.writers import clean_name
+    from wid_stream.plugin.ink_files import read_ink
+    from wid_stream.writers.enrolling import Applicant, applicants
 
     def read(batch: list[tuple[str, list[Path]]]) -> list[Applicant]:
         inks, refused = [], {}
@@ -73,7 +73,7 @@ def _reader(site: "Site") -> Callable[[list[tuple[str, list[Path]]]], list["Appl
 
 
 def report(done: "Enrollment") -> None:
-    from wid_stream.store.enrolling import advice
+    from wid_stream.writers.enrolling import advice
 
     if done.refused:
         note(f"error: nothing was enrolled for {done.name}: {done.refused}")

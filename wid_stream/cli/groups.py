@@ -10,7 +10,7 @@ app = group("Put writers into groups, and give them routes.")
 @app.command("list")
 def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """List each group's writers."""
-    from wid_stream.store.grouping import members
+    from wid_stream.writers.grouping import members
 
     rows = [(name, writer) for name, writers in members(open_site(data, config).store).items() for writer in writers]
     table(("group", "writer"), rows, as_json)
@@ -25,7 +25,7 @@ def set_(
     config: Config = None,
 ) -> None:
     """Set one writer's groups, their route, or both."""
-    from wid_stream.store.grouping import Placing, set_writers
+    from wid_stream.writers.grouping import Placing, set_writers
 
     if groups is None and route is None:
         raise typer.BadParameter("give --group, --route or both")
@@ -41,7 +41,7 @@ def import_(
     config: Config = None,
 ) -> None:
     """Set the groups and routes of the writers in a list. Writers who are not in it keep theirs."""
-    from wid_stream.store.grouping import read_placings, set_writers
+    from wid_stream.writers.grouping import read_placings, set_writers
 
     store = open_site(data, config).store
     placings = read_placings(store, file)

@@ -12,8 +12,8 @@ from wid_stream.cli.common import AsJson, Config, Data, Files, MatcherName, Reco
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
-    from wid_stream.files import InkFile
-    from wid_stream.store.site import Site
+    from wid_stream.plugin.ink_files import InkFile
+    from wid_stream.site import Site
 
 
 def identify(
@@ -47,8 +47,8 @@ def _or_an_empty_store(site: "Site") -> Iterator["Site"]:
     """Readable ink always gets a verdict, but a mistyped folder must not become a store."""
     from tempfile import TemporaryDirectory
 
-    from wid_stream.store.site import Site
-    from wid_stream.store.store import absence
+    from wid_stream.db.store import absence
+    from wid_stream.site import Site
 
     if not (absent := absence(site.settings)):
         yield site
@@ -65,7 +65,7 @@ def _identify(
     site: "Site", files: list[str], timeline: bool, claim: str | None, explain: Path | None, as_json: bool
 ) -> None:
     from wid_stream.cli.reading import each_file, warn_of_no_handwriting
-    from wid_stream.store import writers
+    from wid_stream.db import writers
 
     gallery = site.galleries().current()
     with site.store.registry.reading() as connection:
@@ -90,19 +90,19 @@ def _identify(
 def _judge(
     timeline: bool, claimed: int | None, explain: Path | None, site: "Site"
 ) -> Callable[[list["InkFile"]], Iterator[list[dict[str, Any]]]]:
+    from wid_stream.db import writers
     from wid_stream.engine import reports
     from wid_stream.engine.context import Context
-    from wid_stream.engine.offline import follow
+    from wid_stream.engine.offline import run_offline
     from wid_stream.engine.outcomes import Decision
-    from wid_stream.store import writers
 
     context = Context(site.galleries().load(), site.policy, one_writer=not timeline)
     names = writers.names(site.store)
 
     def verdicts_and_alerts(files: list["InkFile"]) -> Iterator[list[dict[str, Any]]]:
-        for file, outcomes in zip(files, follow(context, [file.drawn for file in files], claimed), strict=True):
+        for file, outcomes in zip(files, run_offline(context, [file.drawn for file in files], claimed), strict=True):
             if explain:
-                from wid_stream.console.evidence import cases, page
+                from wid_stream.exams.evidence import cases, page
 
                 explain.write_text(page.render(site, cases.of_file(site, context, file, claimed)), encoding="utf-8")
             bodies = (

@@ -9,8 +9,8 @@ from wid_stream.cli import common
 from wid_stream.cli.common import AsJson, Config, Data, Files, RecognizerName
 
 if TYPE_CHECKING:
-    from wid_stream.files import InkFile
-    from wid_stream.store.site import Site
+    from wid_stream.plugin.ink_files import InkFile
+    from wid_stream.site import Site
 
 
 def inspect(

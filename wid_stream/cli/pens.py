@@ -36,7 +36,7 @@ def revoke(pens: PenIds = None, source: PenList = None, data: Data = None, confi
 
 
 def _named(pens: list[str] | None, source: str | None) -> list[str]:
-    from wid_stream.store.pen_list import read_pen_list
+    from wid_stream.admin.pen_list import read_pen_list
 
     if not (pens or source):
         raise typer.BadParameter("name some pens, or give --from")
@@ -46,11 +46,12 @@ def _named(pens: list[str] | None, source: str | None) -> list[str]:
 @app.command("list")
 def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """List the pens that have settings or an enrollment. `accounts list` shows who may connect."""
-    from wid_stream.store import recordings, schema
+    from wid_stream.db import schema
+    from wid_stream.writers import live_enrollment
 
     store = open_site(data, config).store
     settings = {pen: rest for pen, *rest in store.registry.rows(schema.pens.select())}
-    enrolling = {each.pen: (each.writer, each.characters, each.state) for each in recordings.recordings(store)}
+    enrolling = {each.pen: (each.writer, each.characters, each.state) for each in live_enrollment.recordings(store)}
     rows = [
         (pen, *settings.get(pen, [None] * 2), *enrolling.get(pen, [None] * 3))
         for pen in sorted({*settings, *enrolling})
@@ -67,7 +68,7 @@ def set_(
     config: Config = None,
 ) -> None:
     """Change some pens' settings."""
-    from wid_stream.store.grouping import set_pens
+    from wid_stream.writers.grouping import set_pens
 
     if limit is None and recognizer is None:
         raise typer.BadParameter("give --group, --recognizer or both")
@@ -81,24 +82,24 @@ def set_(
 @app.command()
 def enroll(pen: str, writer: str, data: Data = None, config: Config = None) -> None:
     """Record what PEN writes from now on, as WRITER's. It counts only once it is confirmed."""
-    from wid_stream.store import recordings
+    from wid_stream.writers import live_enrollment
 
-    recordings.start(open_site(data, config).store, pen, writer)
+    live_enrollment.start(open_site(data, config).store, pen, writer)
     say(f"recording {pen} until there is enough ink, a pause or another hand; see `wid-stream pens list`")
 
 
 @app.command()
 def confirm(pen: str, data: Data = None, config: Config = None) -> None:
     """Enroll what was recorded, vouching that the named writer wrote it."""
-    from wid_stream.store import recordings
+    from wid_stream.writers import live_enrollment
 
-    report(recordings.confirm(open_site(data, config), pen))
+    report(live_enrollment.confirm(open_site(data, config), pen))
 
 
 @app.command()
 def discard(pen: str, data: Data = None, config: Config = None) -> None:
     """Delete what was recorded."""
-    from wid_stream.store import recordings
+    from wid_stream.writers import live_enrollment
 
-    recordings.discard(open_site(data, config).store, pen)
+    live_enrollment.discard(open_site(data, config).store, pen)
     say(f"discarded what {pen} recorded")

@@ -3,7 +3,7 @@ from wid_stream.cli.common import AsJson, Config, Data, settings_from, table
 
 def plugins(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """List the recognizers, matchers, screens and readers that are installed."""
-    from wid_stream.plugins import Plugins
+    from wid_stream.plugin.discovery import Plugins
 
     found = Plugins(settings_from(data, config).models)
     rows = [

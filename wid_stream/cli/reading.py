@@ -12,8 +12,8 @@ from wid_stream.batches import in_batches
 from wid_stream.cli.common import note, progress
 from wid_stream.cli.sharing import Preparation, shared_out
 from wid_stream.errors import InkError
-from wid_stream.files import InkFile, read_ink
-from wid_stream.store.site import Site
+from wid_stream.plugin.ink_files import InkFile, read_ink
+from wid_stream.site import Site
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

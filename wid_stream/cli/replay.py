@@ -20,8 +20,8 @@ def replay(
     from wid_stream.client import replay as playing
     from wid_stream.client.access import broker_nodes
     from wid_stream.client.pen import Pen
-    from wid_stream.files import read_ink
-    from wid_stream.plugins import Plugins
+    from wid_stream.plugin.discovery import Plugins
+    from wid_stream.plugin.ink_files import read_ink
 
     settings = settings_from(data, config, broker=broker)
     strokes, nodes = read_ink(Plugins(), file).strokes, broker_nodes(settings, pen)

@@ -10,8 +10,8 @@ from wid_stream.errors import InkError, UserError
 
 if TYPE_CHECKING:
     from wid_stream.engine.enrollment import Sample
-    from wid_stream.files import InkFile
-    from wid_stream.store.site import Site
+    from wid_stream.plugin.ink_files import InkFile
+    from wid_stream.site import Site
 
 
 def search(
@@ -29,10 +29,10 @@ def search(
     """Rank a folder of documents by likeness of hand. Nobody need be enrolled."""
     from wid_stream.cli.reading import NO_HANDWRITING, each_file, warn_of_no_handwriting
     from wid_stream.engine.calibration import trained_weights
-    from wid_stream.files import files_in, read_ink
     from wid_stream.lab.corpus import transcribed
     from wid_stream.lab.retrieval import likenesses
-    from wid_stream.store.galleries import muteness
+    from wid_stream.plugin.ink_files import files_in, read_ink
+    from wid_stream.writers.galleries import muteness
 
     site = common.site_from(data, config, matcher=matcher, recognizer=recognizer)
     toolkit = site.toolkit()

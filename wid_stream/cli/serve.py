@@ -9,7 +9,7 @@ from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
     from wid_stream.daemon.service import Service
-    from wid_stream.store.site import Site
+    from wid_stream.site import Site
 
 
 def serve(
@@ -59,7 +59,7 @@ def _announce(site: "Site", port: int) -> None:
     import logging
 
     from wid_stream.console.address import link
-    from wid_stream.store import tokens
+    from wid_stream.db import tokens
 
     if secret := tokens.first(site.store):
         say(f"Open the console as its administrator. This link is shown only once: {link(site.settings, secret, port)}")

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from wid_stream.errors import UserError
 from wid_stream.settings import Settings
-from wid_stream.store.site import Site
+from wid_stream.site import Site
 
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")

@@ -8,7 +8,7 @@ from wid_stream.cli.common import AsJson, Config, Data, DryRun, Yes, counted, gr
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
-    from wid_stream.store.sitting_report import SittingReport
+    from wid_stream.exams.report import SittingReport
 
 app = group("Watch an exam. An alert is a reason for a person to look, and never a finding of misconduct.")
 Name = Annotated[str, typer.Argument(metavar="SITTING")]
@@ -26,8 +26,8 @@ def create(
     config: Config = None,
 ) -> None:
     """Make a sitting from a seat plan."""
-    from wid_stream.store import sittings
-    from wid_stream.store.seat_plan import read_seat_plan
+    from wid_stream.exams import sittings
+    from wid_stream.exams.seat_plan import read_seat_plan
 
     site = open_site(data, config)
     checked = read_seat_plan(site, plan)
@@ -52,7 +52,7 @@ def create(
 @app.command("list")
 def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """List the sittings."""
-    from wid_stream.store import sittings
+    from wid_stream.exams import sittings
 
     found = sittings.listing(open_site(data, config).store)
     rows = [(each.name, sittings.state_of(each), each.rehearsal, each.held) for each in found]
@@ -62,7 +62,7 @@ def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> 
 @app.command("open")
 def open_(name: Name, data: Data = None, config: Config = None) -> None:
     """Start watching. The profiles, models and thresholds are fixed from here on."""
-    from wid_stream.store import sittings
+    from wid_stream.exams import sittings
 
     sittings.open_(open_site(data, config), name)
     say(f"{name} is open")
@@ -106,7 +106,7 @@ def review(
     config: Config = None,
 ) -> None:
     """Record a person's judgement of an alert."""
-    from wid_stream.store import sittings
+    from wid_stream.exams import sittings
 
     sittings.review(open_site(data, config).store, alert, confirm, text)
     say(f"{'confirmed' if confirm else 'dismissed'} {alert}")
@@ -122,7 +122,7 @@ def move(
     config: Config = None,
 ) -> None:
     """Replace a candidate's pen, or move them to another seat."""
-    from wid_stream.store import sittings
+    from wid_stream.exams import sittings
 
     if pen is None and seat is None:
         raise typer.BadParameter("give --pen, --seat or both")
@@ -140,7 +140,7 @@ def exempt(
     config: Config = None,
 ) -> None:
     """Neither score nor keep a candidate's ink from now on, as when they have a scribe."""
-    from wid_stream.store import sittings
+    from wid_stream.exams import sittings
 
     sittings.reseat(open_site(data, config).store, name, candidate, exempt=not end)
     say(f"{candidate} is {'watched again' if end else 'exempt'}")
@@ -149,7 +149,7 @@ def exempt(
 @app.command()
 def close(name: Name, data: Data = None, config: Config = None) -> None:
     """Stop watching. Ink that was written before now, and says so, is still taken."""
-    from wid_stream.store import sittings
+    from wid_stream.exams import sittings
 
     sittings.close(open_site(data, config).store, name)
     say(f"{name} is closed")
@@ -166,7 +166,7 @@ def report(
     """Report on every seat, as CSV or JSON."""
     import msgspec
 
-    from wid_stream.store.sitting_report import as_csv, rehearsal_outcome
+    from wid_stream.exams.report import as_csv, rehearsal_outcome
 
     made = _report(name, data, config)
     as_json = as_json or bool(out and out.suffix.lower() == ".json")
@@ -178,9 +178,9 @@ def report(
 @app.command()
 def replay(name: Name, data: Data = None, config: Config = None) -> None:
     """Judge the kept ink again, and check that it gives the same alerts."""
-    from wid_stream.store import sitting_replay
+    from wid_stream.exams import replay
 
-    seats = list(sitting_replay.replay(open_site(data, config), name))
+    seats = list(replay.replay(open_site(data, config), name))
     for seat in (differing := [each for each in seats if each.recorded != each.replayed]):
         say(f"{seat.candidate}: recorded {seat.recorded}, but the replay gives {seat.replayed}")
     if differing:
@@ -196,7 +196,7 @@ def hold(
     config: Config = None,
 ) -> None:
     """Keep the evidence past its time, as for an appeal."""
-    from wid_stream.store import sittings
+    from wid_stream.exams import sittings
 
     sittings.hold(open_site(data, config).store, name, not release)
     say(f"the evidence of {name} is {'no longer' if release else 'now'} under a hold")
@@ -205,7 +205,7 @@ def hold(
 @app.command()
 def delete(name: Name, yes: Yes = False, data: Data = None, config: Config = None) -> None:
     """Delete a sitting that is not open, with its evidence."""
-    from wid_stream.store import sittings
+    from wid_stream.exams import sittings
 
     store = open_site(data, config).store
     with store.registry.reading() as connection:
@@ -217,6 +217,6 @@ def delete(name: Name, yes: Yes = False, data: Data = None, config: Config = Non
 
 
 def _report(name: str, data: Path | None, config: Path | None) -> "SittingReport":
-    from wid_stream.store.sitting_report import sitting_report
+    from wid_stream.exams.report import sitting_report
 
     return sitting_report(open_site(data, config).store, name)

@@ -19,7 +19,7 @@ def create(
 ) -> None:
     """Make a token, and print the link that signs in with it."""
     from wid_stream.console.address import link
-    from wid_stream.store import tokens
+    from wid_stream.db import tokens
 
     site = site_from(data, config, http_port=http_port)
     tokens.draft(label, role, pen)  # a mistyped role is refused before a store is made
@@ -31,7 +31,7 @@ def create(
 @app.command("list")
 def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """List the tokens, without their secrets."""
-    from wid_stream.store import tokens
+    from wid_stream.db import tokens
     from wid_stream.wire import iso_time
 
     rows = [
@@ -44,7 +44,7 @@ def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> 
 @app.command()
 def revoke(token: int, data: Data = None, config: Config = None) -> None:
     """End a token at once, by the number that `tokens list` gives."""
-    from wid_stream.store import tokens
+    from wid_stream.db import tokens
 
     tokens.revoke(open_site(data, config).store, token)
     say(f"revoked token {token}")

@@ -13,8 +13,8 @@ Name = Annotated[str, typer.Argument(metavar="WRITER")]
 @app.command("list")
 def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """List the writers, with how much each has enrolled."""
-    from wid_stream.store import writers
-    from wid_stream.store.enrolling import quality
+    from wid_stream.db import writers
+    from wid_stream.writers.enrolling import quality
 
     site = open_site(data, config)
     site.galleries().rebuild()
@@ -28,9 +28,9 @@ def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> 
 @app.command()
 def show(writer: Name, as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """Show a writer's samples and styles."""
-    from wid_stream.store import writers
-    from wid_stream.store.enrolling import advice
+    from wid_stream.db import writers
     from wid_stream.wire import iso_time
+    from wid_stream.writers.enrolling import advice
 
     site = open_site(data, config)
     site.galleries().rebuild()
@@ -48,7 +48,7 @@ def show(writer: Name, as_json: AsJson = False, data: Data = None, config: Confi
 @app.command()
 def rename(writer: Name, new_name: str, data: Data = None, config: Config = None) -> None:
     """Give a writer another name."""
-    from wid_stream.store import writers
+    from wid_stream.db import writers
 
     writers.rename(open_site(data, config).store, writer, new_name)
     say(f"{writer} is now {new_name}")
@@ -57,7 +57,7 @@ def rename(writer: Name, new_name: str, data: Data = None, config: Config = None
 @app.command()
 def merge(writer: Name, into: str, data: Data = None, config: Config = None) -> None:
     """Move all of WRITER's samples to INTO, who is the same person."""
-    from wid_stream.store import writers
+    from wid_stream.db import writers
 
     site = open_site(data, config)
     writers.merge(site.store, writer, into)
@@ -68,7 +68,7 @@ def merge(writer: Name, into: str, data: Data = None, config: Config = None) -> 
 @app.command()
 def remove_sample(writer: Name, sample: int, data: Data = None, config: Config = None) -> None:
     """Delete one sample, by the number that `writers show` gives."""
-    from wid_stream.store import writers
+    from wid_stream.db import writers
 
     site = open_site(data, config)
     writers.remove_sample(site.store, writer, sample)
@@ -79,7 +79,7 @@ def remove_sample(writer: Name, sample: int, data: Data = None, config: Config =
 @app.command()
 def export(writer: Name, folder: Path, data: Data = None, config: Config = None) -> None:
     """Write all that is held about a writer into a new folder."""
-    from wid_stream.store.export import export_writer
+    from wid_stream.writers.export import export_writer
 
     if folder.exists() and any(folder.iterdir()):
         raise UserError(f"{folder} is not empty; name a new folder")
@@ -99,7 +99,7 @@ def erase(
     config: Config = None,
 ) -> None:
     """Erase a writer's name, ink and evidence for good. No backup brings them back into this store."""
-    from wid_stream.store import erasure, writers
+    from wid_stream.db import erasure, writers
 
     site = open_site(data, config)
     with site.store.registry.reading() as connection:

@@ -16,9 +16,9 @@ from wid_stream.console.api import access, evidence, live, pad, sittings, writer
 from wid_stream.console.api.common import STRUCT_SCHEMAS, Staff, as_json, gives
 from wid_stream.console.backend import Backend
 from wid_stream.console.guard import Guard
-from wid_stream.daemon.survey import Health
+from wid_stream.daemon.status import Health
+from wid_stream.db.database import cause_of
 from wid_stream.errors import UserError
-from wid_stream.store.database import cause_of
 
 STATIC = Path(__file__).parent / "static"
 ABOUT = (

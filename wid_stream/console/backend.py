@@ -11,9 +11,9 @@ from starlette.concurrency import run_in_threadpool
 
 from wid_stream.console.live import Board
 from wid_stream.daemon.service import Service
-from wid_stream.store.site import Site
-from wid_stream.store.store import Store
-from wid_stream.store.tokens import Token
+from wid_stream.db.store import Store
+from wid_stream.db.tokens import Token
+from wid_stream.site import Site
 
 Result = TypeVar("Result")
 
@@ -65,7 +65,7 @@ class Backend:
         """Answers once the daemon has caught up, so that the very next stroke meets the change."""
         result, revision = await run_in_threadpool(lambda: (work(), self.store.revision()))
         for _ in range(round(FOLLOW_WITHIN / FOLLOW_STEP)):
-            if self.service.core.outlook.directory.revision >= revision:
+            if self.service.core.view.directory.revision >= revision:
                 break
             await asyncio.sleep(FOLLOW_STEP)
         return result

@@ -8,10 +8,10 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wid_stream.console.evidence.page import STYLE_SOURCE
+from wid_stream.db import tokens
+from wid_stream.db.store import Store
+from wid_stream.exams.evidence.page import STYLE_SOURCE
 from wid_stream.settings import Settings, as_ip, is_loopback
-from wid_stream.store import tokens
-from wid_stream.store.store import Store
 from wid_stream.wire import LARGEST_MESSAGE
 
 MONITORED = ("/health", "/ready", "/metrics")

@@ -7,10 +7,10 @@ from math import inf
 import msgspec
 from starlette.concurrency import run_in_threadpool
 
-from wid_stream.daemon import survey
+from wid_stream.daemon import status as survey
 from wid_stream.daemon.service import STORE_FAULTS, Service
-from wid_stream.daemon.survey import Glance, Health, Survey, WatchState
-from wid_stream.store.directory import Directory, Tenancy
+from wid_stream.daemon.status import Health, SessionStatus, WatchState, WorkerStatus
+from wid_stream.db.directory import Directory, PenAssignment
 
 FRESH = 0.9  # seconds for which one survey serves every viewer
 
@@ -45,13 +45,13 @@ class Fleet(msgspec.Struct, frozen=True):
 class Board:
     def __init__(self, service: Service) -> None:
         self.service = service
-        self._others: list[Survey] = []
+        self._others: list[WorkerStatus] = []
         self._rows: dict[str, PenRow] = {}
         self._asked, self._surveyed, self._surveying = -inf, -inf, asyncio.Lock()
 
     @property
     def directory(self) -> Directory:
-        return self.service.core.outlook.directory
+        return self.service.core.view.directory
 
     async def rows(self) -> dict[str, PenRow]:
         """By pen, each from its most recent session."""
@@ -87,7 +87,7 @@ class Board:
         rivals = [Rival(names[it.writer], it.score, it.probability) for it in glance.candidates if it.writer in names]
         return glance.next, row, rivals
 
-    async def _other_workers(self) -> list[Survey]:
+    async def _other_workers(self) -> list[WorkerStatus]:
         service = self.service
         if service.site.store.shared and time.monotonic() - self._asked > FRESH / 2:
             self._asked, journal = time.monotonic(), service.site.store.journal
@@ -97,21 +97,21 @@ class Board:
                 self._others = []
         return self._others
 
-    def _tabulate(self, others: list[Survey]) -> dict[str, PenRow]:
+    def _tabulate(self, others: list[WorkerStatus]) -> dict[str, PenRow]:
         surveys = [*others, self.service.survey()]
         watches = {key: state for each in surveys for key, state in each.watches.items()}
         glances = sorted((it for each in surveys for it in each.sessions), key=lambda it: (not it.final, it.active_at))
         return {pen: self._row(glance, watches) for pen, glance in {each.pen: each for each in glances}.items()}
 
-    def _row(self, glance: Glance, watches: dict[int, tuple[WatchState, int]]) -> PenRow:
+    def _row(self, glance: SessionStatus, watches: dict[int, tuple[WatchState, int]]) -> PenRow:
         directory, pen = self.directory, glance.pen
-        if (tenancy := self._tenancy(pen)) and (watched := directory.watches.get(tenancy.watch)):
-            seat, characters = ("exempt", 0) if tenancy.exempt else watches.get(tenancy.watch, ("watched", 0))
+        if (assignment := self._assignment(pen)) and (watched := directory.watches.get(assignment.watch)):
+            seat, characters = ("exempt", 0) if assignment.exempt else watches.get(assignment.watch, ("watched", 0))
             name, shown = directory.names.get(watched.writer), seat if watched.sitting else "enrolling"
             return PenRow(pen, glance.session, shown, name, characters, glance.problem, watched.sitting)
         name = directory.names.get(glance.writer or 0)
         state = glance.state if glance.state and (name or glance.state == "unknown") else "insufficient"
         return PenRow(pen, glance.session, state, name, glance.characters, glance.problem, final=glance.final)
 
-    def _tenancy(self, pen: str) -> Tenancy | None:
-        return next((each for each in self.directory.tenancies.get(pen, ()) if each.until == inf), None)
+    def _assignment(self, pen: str) -> PenAssignment | None:
+        return next((each for each in self.directory.pen_assignments.get(pen, ()) if each.until == inf), None)

@@ -3,9 +3,9 @@
 from wid_stream.daemon.analyst import Result
 from wid_stream.daemon.intake import Intake, Moment
 from wid_stream.daemon.streams import Stream
+from wid_stream.db.schema import findings
 from wid_stream.engine import reports
 from wid_stream.engine.outcomes import Finding
-from wid_stream.store.schema import findings
 
 
 class Alerts:

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from wid_stream import blobs
 from wid_stream.daemon.deadline import Deadline
 from wid_stream.daemon.streams import Step, Stream, Work
+from wid_stream.db.journal import Summary
 from wid_stream.engine.advance import Job, advance
 from wid_stream.engine.context import Context
 from wid_stream.engine.feed import Feed
 from wid_stream.engine.outcomes import Decision, Finding, Outcome
 from wid_stream.engine.session import Session, Turn
 from wid_stream.engine.watch import Watch
-from wid_stream.store.journal import Summary
 
 STROKES_A_ROUND, STROKES_A_STREAM = 1500, 16
 SESSION_SNAPSHOT, WATCH_SNAPSHOT = 120, 25  # strokes between snapshots; a seat's status is read from its last

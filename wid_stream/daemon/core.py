@@ -12,15 +12,16 @@ from wid_stream.daemon.analyst import Analyst, Result
 from wid_stream.daemon.deadline import Deadline
 from wid_stream.daemon.intake import Intake, Moment
 from wid_stream.daemon.metrics import Metrics
-from wid_stream.daemon.outlook import Outlook
 from wid_stream.daemon.recorder import Recorder
+from wid_stream.daemon.registry_view import RegistryView
 from wid_stream.daemon.streams import Stream, Work
+from wid_stream.db import activity, erasure, schema
+from wid_stream.db.claims import Claims, ClaimsLost, FleetClaims
+from wid_stream.db.journal import Changes, Journal, OutboxMessage
 from wid_stream.engine import reports
-from wid_stream.store import activity, erasure, recordings, schema
-from wid_stream.store.claims import Claims, ClaimsLost, FleetClaims
-from wid_stream.store.journal import Changes, Journal, Mail
-from wid_stream.store.site import Site
+from wid_stream.site import Site
 from wid_stream.wire import Topics
+from wid_stream.writers import live_enrollment
 
 log = logging.getLogger(__name__)
 
@@ -37,22 +38,22 @@ class Stored(NamedTuple):
     """What may be published, now that all that led to it is on disk."""
 
     replies: list[tuple[str, bytes]]
-    mail: list[Mail]
+    mail: list[OutboxMessage]
 
 
 class Core:
     def __init__(self, site: Site, now: Moment) -> None:
         self.site, self.topics, self.metrics = site, Topics(site.settings.prefix), Metrics()
-        self.outlook = Outlook.current(site)
+        self.view = RegistryView.current(site)
         self.deadline = Deadline(site.store.folder, site.settings.plugin_deadline_seconds)
         if self.deadline.hang:
             log.error("a plugin hung the last process:\n%s", self.deadline.hang)
-        self.analyst = Analyst(lambda stream: self.outlook.context_for(stream), self.deadline)
+        self.analyst = Analyst(lambda stream: self.view.context_for(stream), self.deadline)
         self._work: deque[Work] = deque()
         self._results: deque[Result] = deque()
         self._forget: deque[Stream] = deque()
         self._swept = self._expired = now.clock
-        self._rebuilt, self._scrubbed, self._scrubs_due = True, self.outlook.directory.erased, 0
+        self._rebuilt, self._scrubbed, self._scrubs_due = True, self.view.directory.erased, 0
         self._begin()
         self._rebalance(now)
 
@@ -68,11 +69,11 @@ class Core:
         self.claims = FleetClaims(store.journal, partitions, terms) if store.shared else Claims(store.journal)
         self.journal = Journal(store.journal, partitions)
         self.intake = Intake(
-            self.journal, site.settings, self.metrics, lambda pen: self.outlook.gallery_for(pen).toolkit.identity
+            self.journal, site.settings, self.metrics, lambda pen: self.view.gallery_for(pen).toolkit.identity
         )
-        self.intake.seating.directory = self.outlook.directory
+        self.intake.seating.directory = self.view.directory
         self.recorder = Recorder(self.intake)
-        self._mail: list[Mail] = []
+        self._mail: list[OutboxMessage] = []
         self._delivered: deque[int] = deque()
 
     @property
@@ -88,7 +89,7 @@ class Core:
         if self.claims.lost:
             raise ClaimsLost(self.claims.lost)
         intake = self.intake
-        intake.seating.directory = self.outlook.directory
+        intake.seating.directory = self.view.directory
         for topic, payload in messages:
             intake.receive(topic, payload, now)
         self.commit(now)
@@ -124,7 +125,7 @@ class Core:
             self._take_up(min(held - intake.partitions), now)
 
     def _take_up(self, partition: int, now: Moment) -> None:
-        intake, erased = self.intake, self.outlook.directory.erased
+        intake, erased = self.intake, self.view.directory.erased
         try:
             with self.claims.writing() as journal:
                 erasure.scrub(self.site.store, journal, lambda pen: intake.seating.partition_of(pen) == partition)
@@ -135,7 +136,7 @@ class Core:
             self.journal.changes = Changes()
             raise
         self._mail += mail
-        if self.outlook.directory.erased != erased:  # its scrub may have missed these sessions
+        if self.view.directory.erased != erased:  # its scrub may have missed these sessions
             self._scrubs_due = 2
         if self.site.store.shared:
             log.info("took up partition %d", partition, extra={"partition": partition})
@@ -152,11 +153,11 @@ class Core:
     def follow(self) -> None:
         """Catch up with the registry."""
         store = self.site.store
-        if self.outlook.is_outdated():
-            self.outlook, self._rebuilt = Outlook.read(self.site), False
-        if self.outlook.directory.erased != self._scrubbed:
+        if self.view.is_outdated():
+            self.view, self._rebuilt = RegistryView.read(self.site), False
+        if self.view.directory.erased != self._scrubbed:
             # Ink that was on its way to the journal during the erasure lands a moment later.
-            self._scrubbed, self._scrubs_due = self.outlook.directory.erased, 2
+            self._scrubbed, self._scrubs_due = self.view.directory.erased, 2
         if self._scrubs_due:
             with self.claims.writing() as journal:
                 touched = set(erasure.scrub(store, journal, lambda pen: self._scrubs_due == 1 and self.intake.has(pen)))
@@ -172,10 +173,10 @@ class Core:
         store = self.site.store
         if 0 not in self.intake.partitions:
             return
-        recordings.stop_finished(store, self.outlook.directory, now.wall, self.site.settings.idle_seconds)
+        live_enrollment.stop_finished(store, self.view.directory, now.wall, self.site.settings.idle_seconds)
         if now.clock - self._expired >= EXPIRE_EVERY:
             self._expired = now.clock
-            activity.store_totals(store.journal, self.outlook.directory.watches.keys())
+            activity.store_totals(store.journal, self.view.directory.watches.keys())
             erasure.expire(store, now.wall, self.site.settings.keep_idle_ink_seconds)
 
     def rebuild(self) -> None:
@@ -183,15 +184,15 @@ class Core:
         if not self._rebuilt:
             self._rebuilt = True
             try:
-                self._rebuilt = self.outlook.rebuild() and self._rebuilt
-                self.outlook.take_up_new_fits()
+                self._rebuilt = self.view.rebuild() and self._rebuilt
+                self.view.take_up_new_fits()
             except sql.exc.OperationalError:
                 self._rebuilt = False
                 raise
 
-    def render(self, mail: Mail) -> list[tuple[str, bytes]]:
+    def render(self, mail: OutboxMessage) -> list[tuple[str, bytes]]:
         """The topic and the payload; and then the pen's own copy, if it may have one."""
-        directory, (pen, _) = self.outlook.directory, self.topics.split(mail.topic)
+        directory, (pen, _) = self.view.directory, self.topics.split(mail.topic)
         bodies = {mail.topic: (body := reports.named(msgspec.msgpack.decode(mail.body), directory.names))}
         if (
             self.site.settings.tell_pens

@@ -11,15 +11,15 @@ import msgspec
 from wid_stream.daemon import pens
 from wid_stream.daemon.metrics import Metrics
 from wid_stream.daemon.pens import Pen
-from wid_stream.daemon.seating import Charge, Seating, charge
+from wid_stream.daemon.seating import Attribution, Seating, charge
 from wid_stream.daemon.sessions import OpenSession
 from wid_stream.daemon.streams import Step, Stream, Work
+from wid_stream.db.journal import Journal
 from wid_stream.engine.reports import is_late
 from wid_stream.errors import InkError, UserError
 from wid_stream.logins import PROBE
 from wid_stream.settings import Settings
-from wid_stream.store.journal import Journal
-from wid_stream.wire import Ack, InkMessage, Problem, Refusal, Sound, Topics, decode_ink, decode_stroke, topic_id
+from wid_stream.wire import Ack, InkMessage, Problem, Refusal, Topics, ValidStroke, decode_ink, decode_stroke, topic_id
 
 log = logging.getLogger(__name__)
 
@@ -155,12 +155,12 @@ class Intake:
     ) -> None:
         session.heard = now.clock
         session.note_arrival(len(numbered), now.wall)
-        tenancies = self.seating.directory.tenancies.get(session.pen)
-        whose = charge(tenancies, written, session.earliest, now.wall) if tenancies else Charge()
-        if not (whose.clear or session.earliest or any(each.until > now.wall for each in tenancies or ())):
-            whose = Charge()  # a new session on a pen that is free again
+        pen_assignments = self.seating.directory.pen_assignments.get(session.pen)
+        whose = charge(pen_assignments, written, session.earliest, now.wall) if pen_assignments else Attribution()
+        if not (whose.clear or session.earliest or any(each.until > now.wall for each in pen_assignments or ())):
+            whose = Attribution()  # a new session on a pen that is free again
         for number, raw in numbered.items():
-            sound: Sound | None = None
+            sound: ValidStroke | None = None
             try:
                 sound = decode_stroke(raw, as_json)
             except InkError as error:

@@ -18,7 +18,7 @@ import paho.mqtt.client as paho
 
 from wid_stream.client.access import Access
 from wid_stream.client.trouble import explain
-from wid_stream.store.claims import ClaimsLost
+from wid_stream.db.claims import ClaimsLost
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ class Link:
         return data
 
 
-class Line:
+class ReconnectingLink:
     """Keeps a link up, trying the cluster's nodes in turn. Before each try, `confirm` may forbid it."""
 
     def __init__(self, nodes: Sequence[Access], role: Role, confirm: Callable[[], None]) -> None:

@@ -9,11 +9,11 @@ from wid_stream.daemon.alerts import Alerts
 from wid_stream.daemon.analyst import Result
 from wid_stream.daemon.intake import Intake, Moment
 from wid_stream.daemon.routing import Router
+from wid_stream.daemon.status import Ended
 from wid_stream.daemon.streams import Step, Stream
-from wid_stream.daemon.survey import Ended
+from wid_stream.db import schema
 from wid_stream.engine import reports
 from wid_stream.engine.outcomes import Decision, Fault, Transcript
-from wid_stream.store import schema
 from wid_stream.wire import Problem
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ class Recorder:
         decisions = [outcome for outcome in result.outcomes if isinstance(outcome, Decision)]
         directory = self.intake.seating.directory
         # A session whose ink all went to a watch has nothing to say.
-        told = [each for each in decisions if each.characters or pen not in directory.tenancies]
+        told = [each for each in decisions if each.characters or pen not in directory.pen_assignments]
         self._measure(stream, inked, told, now)
         for decision in told:
             cause = next((step for step in reversed(inked) if step.number < decision.stop), stream.latest)

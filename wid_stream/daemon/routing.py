@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from wid_stream.daemon.streams import Stream
+from wid_stream.db.journal import DEFAULT_ROUTE, Journal, RouteState
 from wid_stream.engine.outcomes import Decision
-from wid_stream.store.journal import DEFAULT_ROUTE, Course, Journal
 from wid_stream.wire import Topics
 
 STROKES_A_MESSAGE, BYTES_A_MESSAGE = 100, 2**20  # a message that the broker refused would block the outbox
@@ -17,8 +17,13 @@ class Router:
         self.journal, self.topics = journal, topics
 
     def forward(
-        self, stream: Stream, course: Course, numbers: list[int], decisions: list[Decision], routes: Mapping[int, str]
-    ) -> Course:
+        self,
+        stream: Stream,
+        course: RouteState,
+        numbers: list[int],
+        decisions: list[Decision],
+        routes: Mapping[int, str],
+    ) -> RouteState:
         """One message a stroke, so that ids are the same however the strokes were grouped."""
         events = [(number + 1, 0, None) for number in numbers] + [(each.stop, 1, each) for each in decisions]
         for stop, _, decision in sorted(events, key=lambda event: event[:2]):
@@ -27,7 +32,7 @@ class Router:
                 continue
             route = routes.get(decision.writer or 0, DEFAULT_ROUTE)
             if (route, decision.turn) != (course.route, course.turn):
-                old, course = course, Course(route, decision.turn, course.changes + 1)
+                old, course = course, RouteState(route, decision.turn, course.changes + 1)
                 self._send(stream, course, decision.first, stop, old)
                 if old.route != route:
                     withdrawal = self._body(stream, old, f"{course.changes}/withdrawn", decision.first, stop)
@@ -35,10 +40,10 @@ class Router:
             if decision.final:
                 end = self._body(stream, course, f"{course.changes}/end", decision.first, stop)
                 self._post(stream, course, end | {"kind": "end"})
-                course = Course(DEFAULT_ROUTE, decision.turn + 1, course.changes + 1)
+                course = RouteState(DEFAULT_ROUTE, decision.turn + 1, course.changes + 1)
         return course
 
-    def _send(self, stream: Stream, course: Course, first: int, stop: int, old: Course | None) -> None:
+    def _send(self, stream: Stream, course: RouteState, first: int, stop: int, old: RouteState | None) -> None:
         for ink in _portions(self.journal.stored_ink(stream.key, first, stop)):
             body = self._body(stream, course, f"{course.changes}/{ink[0][0]}", ink[0][0], ink[-1][0] + 1)
             body |= {
@@ -48,11 +53,11 @@ class Router:
             }
             self._post(stream, course, body)
 
-    def _body(self, stream: Stream, course: Course, label: str, first: int, stop: int) -> dict[str, object]:
+    def _body(self, stream: Stream, course: RouteState, label: str, first: int, stop: int) -> dict[str, object]:
         where = {"pen": stream.pen, "session": stream.name, "turn": course.turn, "strokes": [first, stop]}
         return {"id": f"{stream.pen}/{stream.name}/route/{label}", **where}
 
-    def _post(self, stream: Stream, course: Course, body: dict[str, object]) -> None:
+    def _post(self, stream: Stream, course: RouteState, body: dict[str, object]) -> None:
         self.journal.post(stream.partition, self.topics.route(course.route, stream.pen or ""), body, stream.key)
 
 

@@ -5,36 +5,38 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from wid_stream.daemon.streams import Step, Stream, Work
+from wid_stream.db.directory import Directory, PenAssignment
+from wid_stream.db.journal import Journal
+from wid_stream.db.schema import evidence, relays
 from wid_stream.engine.reports import is_late
-from wid_stream.store.directory import Directory, Tenancy
-from wid_stream.store.journal import Journal
-from wid_stream.store.schema import evidence, relays
 from wid_stream.wire import decode_stroke, partition_of
 
 CLOCK_DOUBT = 5.0  # seconds by which a pen's clock may be off
 RECENTLY = 86_400.0
 
 
-class Charge(NamedTuple):
+class Attribution(NamedTuple):
     watch: int | None = None
     clear: bool = True
     exempt: bool = False
 
 
-def charge(tenancies: Sequence[Tenancy], written: float | None, earliest: float, received: float) -> Charge:
+def charge(
+    pen_assignments: Sequence[PenAssignment], written: float | None, earliest: float, received: float
+) -> Attribution:
     """Without a time of writing, all that is known is that it lies between `earliest` and `received`."""
     if written is None or written > received + CLOCK_DOUBT:
         first, moment, last = earliest, received, received
     else:
         doubt = CLOCK_DOUBT * is_late(written, received)
         first, moment, last = written - doubt, min(written, received), min(written + doubt, received)
-    possible = [each for each in tenancies if each.since <= last and min(first, moment) < each.until]
+    possible = [each for each in pen_assignments if each.since <= last and min(first, moment) < each.until]
     present = [each for each in possible if each.since <= moment < each.until]
     if not possible:
-        return Charge()
+        return Attribution()
     clear = bool(present) and len({each.watch for each in possible}) == 1
     likeliest = (present or [max(possible, key=lambda each: each.until)])[0]
-    return Charge(likeliest.watch, clear, any(each.exempt for each in possible))
+    return Attribution(likeliest.watch, clear, any(each.exempt for each in possible))
 
 
 class Entry(NamedTuple):

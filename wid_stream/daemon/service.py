@@ -12,17 +12,17 @@ from typing import TypeVar
 
 import sqlalchemy as sql
 
-from wid_stream.daemon import survey
+from wid_stream.daemon import status as survey
+from wid_stream.daemon.connections import Connections
 from wid_stream.daemon.core import Core, Received, Stored
 from wid_stream.daemon.inbox import Inbox
 from wid_stream.daemon.intake import Moment
 from wid_stream.daemon.notify import Supervisor
-from wid_stream.daemon.postman import Postman
-from wid_stream.daemon.switchboard import Switchboard
+from wid_stream.daemon.outbox import OutboxSender
+from wid_stream.db.claims import ClaimsLost, ConfigMismatch
+from wid_stream.db.database import cause_of
 from wid_stream.errors import UserError
-from wid_stream.store.claims import ClaimsLost, Misfit
-from wid_stream.store.database import cause_of
-from wid_stream.store.site import Site
+from wid_stream.site import Site
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -38,8 +38,8 @@ class Service:
     def __init__(self, site: Site, name: str) -> None:
         self.site, self.name, self.clock = site, name, 0.0
         self.core = Core(site, self.now())
-        self.switchboard = Switchboard(site, name, lambda: self.core.claims.confirm())
-        self._postman, self._inbox, self._supervisor = Postman(self.core), Inbox(), Supervisor()
+        self.connections = Connections(site, name, lambda: self.core.claims.confirm())
+        self._outbox, self._inbox, self._supervisor = OutboxSender(self.core), Inbox(), Supervisor()
         self._threads = ThreadPoolExecutor(6)  # one for each loop, so that no slow connect can starve them
         self._fault: str | None = None
         self._beaten = self._surveyed = time.monotonic()
@@ -49,7 +49,7 @@ class Service:
         gauge("partitions", "Partitions served", lambda: len(self.health().partitions))
         gauge("sessions", "Open sessions", lambda: len(self.core.intake.sessions))
         gauge("backlog_points", "Points of ink that wait for the analysis", lambda: self.core.analyst.backlog)
-        gauge("outbox", "Messages that the broker may not have passed on yet", lambda: len(self._postman))
+        gauge("outbox", "Messages that the broker may not have passed on yet", lambda: len(self._outbox))
 
     def now(self) -> Moment:
         return Moment(time.time(), self.clock)
@@ -59,17 +59,17 @@ class Service:
         return survey.Health(
             worker=self.name,
             alive=time.monotonic() - self._beaten < STUCK,
-            ready=self.switchboard.connected and fault is None,
-            broker="connected" if self.switchboard.connected else "not connected",
+            ready=self.connections.connected and fault is None,
+            broker="connected" if self.connections.connected else "not connected",
             journal=fault or "writable",
             overloaded=self.core.overloaded,
             sessions=len(self.core.intake.sessions),
             partitions=sorted(
-                link.role.partition for link in self.switchboard.links if link.role.partition is not None
+                link.role.partition for link in self.connections.links if link.role.partition is not None
             ),
         )
 
-    def survey(self) -> survey.Survey:
+    def survey(self) -> survey.WorkerStatus:
         return survey.take_survey(self.core.intake, self.core.recorder.ended, self.health(), time.time())
 
     async def run(self) -> None:
@@ -83,12 +83,12 @@ class Service:
                 tasks.create_task(self._repeat(self.core.follow))
                 tasks.create_task(self._repeat(self.core.rebuild))
                 tasks.create_task(self._repeat(lambda: self.core.tidy(self.now())))
-        except* Misfit as misfits:
-            raise UserError(str(misfits.exceptions[0])) from None
+        except* ConfigMismatch as mismatches:
+            raise UserError(str(mismatches.exceptions[0])) from None
         finally:
             self._supervisor.tell("STOPPING=1")
-            await self.switchboard.close()
-            self._postman.finish()
+            await self.connections.close()
+            self._outbox.finish()
             with suppress(*STORE_FAULTS):  # all that was acknowledged is stored, and the next start does the rest
                 self.core.commit(self.now())
             self.core.claims.close()
@@ -102,7 +102,7 @@ class Service:
                 self.core.metrics.slowed.inc()
             else:
                 batch, self._inbox = self._inbox, batch
-                self.clock += min(elapsed, 1.0) if self.switchboard.connected else 0
+                self.clock += min(elapsed, 1.0) if self.connections.connected else 0
             await self._commit(batch)
             busy = any(len(numbers) >= BUSY for numbers in batch.owed.values())
             beat = max(beat / 2, SHORTEST_BEAT) if busy else min(beat * 1.2, BEAT)
@@ -118,8 +118,8 @@ class Service:
         batch.keep(self.core.intake.partitions)
         if stored := await self._store(batch.received()):
             batch.acknowledge()
-            self._postman.publish(stored, self.switchboard.voice)
-        self.switchboard.serve(self.core.intake.partitions)
+            self._outbox.publish(stored, self.connections.publisher)
+        self.connections.serve(self.core.intake.partitions)
         if self.core.has_work:
             self._wake_analyst.set()
 
@@ -127,7 +127,7 @@ class Service:
         """Show a sign of life, and read from the broker. Returns the time since the last beat."""
         before, self._beaten = self._beaten, time.monotonic()
         self._supervisor.still_alive()
-        if dropped := sum(map(self._inbox.fill, self.switchboard.links)):
+        if dropped := sum(map(self._inbox.fill, self.connections.links)):
             self.core.metrics.refusals.labels("overloaded").inc(dropped)
         return self._beaten - before
 
@@ -152,7 +152,7 @@ class Service:
             except ClaimsLost as error:
                 log.error("lost the database, and with it this worker's partitions: %s", error)
                 self.core.start_afresh()
-                self._postman, self._inbox, self._fault = Postman(self.core), Inbox(), None
+                self._outbox, self._inbox, self._fault = OutboxSender(self.core), Inbox(), None
                 return None
             except STORE_FAULTS as error:
                 if not self._fault:

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from wid_stream import blobs
 from wid_stream.daemon.order import Arrivals, Order
-from wid_stream.daemon.seating import Charge, Entry, Seating
+from wid_stream.daemon.seating import Attribution, Entry, Seating
 from wid_stream.daemon.streams import Step, Stream
-from wid_stream.store import schema
-from wid_stream.store.journal import Journal
-from wid_stream.wire import Sound, decode_stroke
+from wid_stream.db import schema
+from wid_stream.db.journal import Journal
+from wid_stream.wire import ValidStroke, decode_stroke
 
 LIVE_PAUSE, LIVE_STROKES = 0.2, 10  # seconds and strokes: an upload comes faster, or in larger messages
 
@@ -17,7 +17,7 @@ LIVE_PAUSE, LIVE_STROKES = 0.2, 10  # seconds and strokes: an upload comes faste
 class Arrived(NamedTuple):
     step: Step
     ink: bytes | None
-    charge: Charge
+    charge: Attribution
 
 
 class OpenSession:
@@ -53,7 +53,7 @@ class OpenSession:
             drawn = decode_stroke(stored.ink).drawn if stored.ink else None
             step = Step(stored.number, drawn, stored.written_at, stored.received_at)
             if stored.number >= arrivals.released:
-                arrived = Arrived(step, stored.ink, Charge(stored.watch_id, stored.counts))
+                arrived = Arrived(step, stored.ink, Attribution(stored.watch_id, stored.counts))
                 self.order.hold(stored.number, arrived, len(stored.ink or b""))
             elif stored.counts:
                 self.seating.work.append((stream, step))
@@ -65,7 +65,7 @@ class OpenSession:
             self.earliest = self.active_at
         self.active_at = now
 
-    def store(self, step: Step, sound: Sound | None, charge: Charge) -> None:
+    def store(self, step: Step, sound: ValidStroke | None, charge: Attribution) -> None:
         ink = sound.packed if sound and not charge.exempt else None
         if step.number == 0 and ink:
             self.arrivals.first_checksum = zlib.crc32(ink)

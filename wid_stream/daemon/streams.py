@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from wid_stream import blobs
+from wid_stream.db.journal import RouteState, Summary
 from wid_stream.engine.session import Session
 from wid_stream.engine.watch import Watch
 from wid_stream.ink.stroke import Drawn
-from wid_stream.store.journal import Course, Summary
 
 
 class Step(NamedTuple):
@@ -37,7 +37,7 @@ class Stream:
     state: Session | Watch | None = None
     set_aside: bool = False
     steps: deque[Step] = field(default_factory=deque)
-    course: Course = field(default_factory=Course)
+    course: RouteState = field(default_factory=RouteState)
     latest: Step = field(default_factory=lambda: Step(0))
     unanswered_since: float | None = None  # when the first stroke came, until there is a name or `unknown`
     given_up: bool = False  # to another worker

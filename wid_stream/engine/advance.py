@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from wid_stream.engine.analysis import Reading, read_next
 from wid_stream.engine.context import Context
 from wid_stream.engine.feed import Numbered
-from wid_stream.engine.gallery import Gallery, Inquiry
+from wid_stream.engine.gallery import Gallery, ScoringTask
 from wid_stream.engine.outcomes import Fault, Outcome
 from wid_stream.engine.session import Session
 from wid_stream.engine.toolkit import PluginError
@@ -36,11 +36,11 @@ def advance(jobs: Sequence[Job]) -> None:
         while active:
             readings = read_next(gallery.toolkit, [(job.stream.feed, job.rest_at is not None) for job in active])
             steps = list(zip(active, readings, strict=True))
-            gallery.pursue(_step(job, reading) for job, reading in steps if reading or job.rest_at is not None)
+            gallery.run_batched(_step(job, reading) for job, reading in steps if reading or job.rest_at is not None)
             active = [job for job, reading in steps if reading]
 
 
-def _step(job: Job, reading: Reading | PluginError | None) -> Inquiry[None]:
+def _step(job: Job, reading: Reading | PluginError | None) -> ScoringTask[None]:
     try:
         if isinstance(reading, PluginError):
             raise reading

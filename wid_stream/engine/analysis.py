@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wid_stream.batches import in_batches
-from wid_stream.engine.evidence import Tally, kind_of
 from wid_stream.engine.feed import Feed, Numbered, next_pieces
+from wid_stream.engine.statistic import Statistic, kind_of
 from wid_stream.engine.toolkit import BATCH, PluginError, Toolkit, isolating
 from wid_stream.ink.piece import Piece, frame_together
 from wid_stream.ink.stroke import Drawn
@@ -16,7 +16,7 @@ from wid_stream.ink.stroke import Drawn
 class Reading(NamedTuple):
     strokes: list[Numbered]
     piece: Piece
-    tally: Tally
+    statistic: Statistic
     size: float
     orientation: int
 
@@ -46,14 +46,14 @@ def read_next(toolkit: Toolkit, feeds: Sequence[tuple[Feed, bool]]) -> list[Read
             else:
                 wanted[index] = feeds[index]
 
-    statistics = isolating(toolkit.measure, list(approved.values()))
-    for (index, piece), statistic in zip(approved.items(), statistics, strict=True):
-        if isinstance(statistic, PluginError):
-            spoil(index, piece, statistic)
+    measured = isolating(toolkit.measure, list(approved.values()))
+    for (index, piece), values in zip(approved.items(), measured, strict=True):
+        if isinstance(values, PluginError):
+            spoil(index, piece, values)
         else:
-            tally = Tally(kind_of(piece.letters), len(piece.letters), statistic)
+            statistic = Statistic(kind_of(piece.letters), len(piece.letters), values)
             feed = feeds[index][0]
-            results[index] = Reading(feed.settle(piece), piece, tally, feed.cutter.size, feed.orientation)
+            results[index] = Reading(feed.settle(piece), piece, statistic, feed.cutter.size, feed.orientation)
     return results
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from wid_stream.arrays import Floats, Ints
 from wid_stream.engine.toolkit import Toolkit
-from wid_stream.models import ModelFiles
+from wid_stream.plugin.model_files import ModelFiles
 
 COHORT = 12  # the nearest profiles, against which a score is judged
 SHORT_PROBE, SHORT_PROFILE = 30.0, 150.0  # characters at which each side is half as noisy as with none

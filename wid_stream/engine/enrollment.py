@@ -7,10 +7,10 @@ import numpy as np
 
 from wid_stream.arrays import Floats
 from wid_stream.engine.analysis import read_whole
-from wid_stream.engine.evidence import Kind, Tally, by_kind, characters_in, total
-from wid_stream.engine.gallery import COVERED, Gallery, Inquiry, Profile, Question
+from wid_stream.engine.gallery import COVERED, Gallery, Profile, Question, ScoringTask
 from wid_stream.engine.policy import Policy
 from wid_stream.engine.ranking import rank
+from wid_stream.engine.statistic import Kind, Statistic, by_kind, characters_in, total
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.ink.stroke import Drawn
 
@@ -25,11 +25,11 @@ ODD_SAMPLE = 0.0
 class Sample(msgspec.Struct, frozen=True):
     """Enrolled ink, read. The lead matcher also keeps each piece, to learn how one hand varies."""
 
-    stretches: list[Tally]
+    stretches: list[Statistic]
     lead_pieces: Floats
 
     @classmethod
-    def of(cls, toolkit: Toolkit, pieces: Sequence[Tally]) -> "Sample":
+    def of(cls, toolkit: Toolkit, pieces: Sequence[Statistic]) -> "Sample":
         pieces = [piece for piece in pieces if piece.characters]
         stretches = []
         for kind in Kind:
@@ -37,9 +37,9 @@ class Sample(msgspec.Struct, frozen=True):
             count = max(characters_in(own) // STRETCH, 1)
             parts = (own[len(own) * part // count : len(own) * (part + 1) // count] for part in range(count))
             stretches += [total(part) for part in parts if part]
-        lead = np.array([piece.statistic[toolkit.columns[0]] for piece in pieces])
+        lead = np.array([piece.values[toolkit.columns[0]] for piece in pieces])
         return cls(
-            [Tally(each.kind, each.characters, _compact(each.statistic)) for each in stretches],
+            [Statistic(each.kind, each.characters, _compact(each.values)) for each in stretches],
             _compact(lead.reshape(len(pieces), toolkit.matchers[0].width)),
         )
 
@@ -47,8 +47,8 @@ class Sample(msgspec.Struct, frozen=True):
     def characters(self) -> int:
         return characters_in(self.stretches)
 
-    def tallies(self) -> list[Tally]:
-        return [Tally(each.kind, each.characters, each.statistic.astype(np.float32)) for each in self.stretches]
+    def statistics(self) -> list[Statistic]:
+        return [Statistic(each.kind, each.characters, each.values.astype(np.float32)) for each in self.stretches]
 
 
 def _compact(values: Floats) -> Floats:
@@ -56,28 +56,28 @@ def _compact(values: Floats) -> Floats:
 
 
 def read_samples(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterator[Sample]:
-    return (Sample.of(toolkit, [reading.tally for reading in readings]) for readings in read_whole(toolkit, inks))
+    return (Sample.of(toolkit, [reading.statistic for reading in readings]) for readings in read_whole(toolkit, inks))
 
 
 def fitting_rows(toolkit: Toolkit, samples: Sequence[Sample]) -> list[Floats]:
     """One writer's part of what `SiteFit.of` takes."""
-    stretches = np.array([tally.statistic for sample in samples for tally in sample.tallies()])
+    stretches = np.array([statistic.values for sample in samples for statistic in sample.statistics()])
     lead = np.concatenate([sample.lead_pieces for sample in samples], dtype=np.float32)
     return [lead[:MOST_FITTED_PIECES], *(stretches[:, columns] for columns in toolkit.columns[1:])]
 
 
-def find_styles(blank: Gallery, writer: int, samples: Sequence[Sample]) -> Inquiry[Profile]:
+def find_styles(blank: Gallery, writer: int, samples: Sequence[Sample]) -> ScoringTask[Profile]:
     """Group the writer's ink into styles, such as print and cursive. `blank` has nobody in it."""
     # A matcher on its own is too unsure of one stretch to tell a second style from chance.
     several = blank.weights is not None and len(blank.toolkit.matchers) > 1
-    stretches = [tally for sample in samples for tally in sample.tallies()]
+    stretches = [statistic for sample in samples for statistic in sample.statistics()]
     styles = [style for style in by_kind(stretches) if style.kind is not Kind.TEXT]
     text = [stretch for stretch in stretches if stretch.kind is Kind.TEXT]
     found = text[:1]
     for stretch in text[1:] if several else ():
-        (answer,) = yield [Question(stretch, hands=found)]
-        nearest = int(np.argmax(answer.hands))
-        if answer.hands[nearest] < NEW_STYLE and len(found) < MOST_STYLES and stretch.characters >= STRETCH / 2:
+        (answer,) = yield [Question(stretch, references=found)]
+        nearest = int(np.argmax(answer.references))
+        if answer.references[nearest] < NEW_STYLE and len(found) < MOST_STYLES and stretch.characters >= STRETCH / 2:
             found = [*found, stretch]
         else:
             found[nearest] += stretch
@@ -86,25 +86,25 @@ def find_styles(blank: Gallery, writer: int, samples: Sequence[Sample]) -> Inqui
     return Profile(writer, [style for style in styles if style.characters >= COVERED] or by_kind(stretches))
 
 
-def odd_samples(writer: int, samples: Sequence[Sample]) -> Inquiry[list[int]]:
+def odd_samples(writer: int, samples: Sequence[Sample]) -> ScoringTask[list[int]]:
     """The indices of samples whose text is unlike that of the writer's other samples."""
     texts = {
         index: total(text)
         for index, sample in enumerate(samples)
-        if characters_in(text := [each for each in sample.tallies() if each.kind is Kind.TEXT]) >= STRETCH / 2
+        if characters_in(text := [each for each in sample.statistics() if each.kind is Kind.TEXT]) >= STRETCH / 2
     }
     if len(texts) < 2:
         return []
     everything = total(texts.values())
     answers = yield [Question(text, writer, [everything - text]) for text in texts.values()]
-    return [index for index, answer in zip(texts, answers, strict=True) if answer.hands[0] < ODD_SAMPLE]
+    return [index for index, answer in zip(texts, answers, strict=True) if answer.references[0] < ODD_SAMPLE]
 
 
-def lookalike(gallery: Gallery, policy: Policy, writer: int, samples: Sequence[Sample]) -> Inquiry[int | None]:
+def lookalike(gallery: Gallery, policy: Policy, writer: int, samples: Sequence[Sample]) -> ScoringTask[int | None]:
     """Another enrolled writer who would be named for this ink."""
-    tallies = by_kind(tally for sample in samples for tally in sample.tallies())
-    answers = yield [Question(tally, writer) for tally in tallies]
+    statistics = by_kind(statistic for sample in samples for statistic in sample.statistics())
+    answers = yield [Question(statistic, writer) for statistic in statistics]
     for answer in answers:
         answer.writers.pop(writer, None)
-    best = rank(gallery, tallies, answers, None)[:1]
+    best = rank(gallery, statistics, answers, None)[:1]
     return best[0].writer if best and best[0].log_odds >= policy.naming_threshold else None

@@ -13,13 +13,13 @@ from wid_stream.ink.outline import Outline, outlines_of
 from wid_stream.ink.piece import Piece
 from wid_stream.ink.stroke import Drawn
 from wid_stream.ink.trace import Trace
-from wid_stream.roles import Look
+from wid_stream.plugin.roles import Look
 
 Numbered = tuple[int, Drawn]
 
 LONGEST_STROKE = 500.0  # writing sizes: over a hundred joined letters
 MOST_AMID_DRAWING = 3  # strokes passed over within one piece, which an underline or two do not reach
-PRESUMPTION, CONVICTION = 4.0, 20.0  # how far the present orientation leads at first, and at most
+ORIENTATION_PRIOR, LARGEST_ORIENTATION_LEAD = 4.0, 20.0  # how far the present orientation leads at first, and at most
 RELATIVE = np.array([[combined(a, b) for a in range(len(ORIENTATIONS))] for b in range(len(ORIENTATIONS))])
 
 
@@ -31,7 +31,7 @@ class Feed(msgspec.Struct):
     cutter: Cutter = msgspec.field(default_factory=Cutter)
     reached: int = 0  # one past the last stroke that was looked at
     orientation: int = 0
-    leanings: Floats = msgspec.field(default_factory=lambda: PRESUMPTION * (np.eye(len(ORIENTATIONS))[0] - 1))
+    leanings: Floats = msgspec.field(default_factory=lambda: ORIENTATION_PRIOR * (np.eye(len(ORIENTATIONS))[0] - 1))
     just_turned: bool = False
     ahead: list[Outline] = []  # of the next waiting strokes, also last first
 
@@ -70,11 +70,11 @@ class Feed(msgspec.Struct):
             leanings[RELATIVE[self.orientation]] += look.orientations
             if (best := int(leanings.argmax())) != self.orientation:
                 self.orientation, self.just_turned = best, True
-                self.leanings = np.where(np.arange(len(leanings)) == best, 0, -PRESUMPTION)
+                self.leanings = np.where(np.arange(len(leanings)) == best, 0, -ORIENTATION_PRIOR)
                 self.start_over([])
                 return False
             if look.writing.all():
-                self.leanings = np.maximum(leanings - leanings.max(), -CONVICTION)
+                self.leanings = np.maximum(leanings - leanings.max(), -LARGEST_ORIENTATION_LEAD)
         if not look.writing.all():
             self.keep(look.writing)
             return False

@@ -13,8 +13,8 @@ import numpy as np
 from wid_stream.arrays import Floats, Ints
 from wid_stream.batches import in_batches
 from wid_stream.engine.calibration import COHORT, features, ratios
-from wid_stream.engine.evidence import Kind, Tally
-from wid_stream.engine.shelf import Index, Shelf
+from wid_stream.engine.profile_rows import Index, ProfileRows
+from wid_stream.engine.statistic import Kind, Statistic
 from wid_stream.engine.toolkit import PluginError, Toolkit, checked, isolating, table_of
 
 Result = TypeVar("Result")
@@ -28,7 +28,7 @@ CROWD = 1000  # styles, beyond which a gallery gives up a little precision for m
 
 class Profile(msgspec.Struct, frozen=True):
     writer: int
-    styles: list[Tally]
+    styles: list[Statistic]
 
 
 class SiteFit(msgspec.Struct, frozen=True):
@@ -48,11 +48,11 @@ class SiteFit(msgspec.Struct, frozen=True):
 
 
 class Question(NamedTuple):
-    """Whose is this ink? Besides the nearest profiles, the answer covers `about`, `hands` and the best in `pool`."""
+    """Whose is this ink? The answer covers the nearest profiles, `about`, `references` and the best in `pool`."""
 
-    tally: Tally
+    statistic: Statistic
     about: int | None = None
-    hands: Sequence[Tally] = ()  # other ink, taken to be by `about`
+    references: Sequence[Statistic] = ()  # other ink, taken to be by `about`
     pool: frozenset[int] | None = None
 
 
@@ -60,7 +60,7 @@ class Answer(NamedTuple):
     """Log-likelihood ratios of "that hand" against "somebody else's"."""
 
     writers: dict[int, float]
-    hands: list[float]
+    references: list[float]
 
 
 class Comparison(NamedTuple):
@@ -73,7 +73,7 @@ class Comparison(NamedTuple):
     priors: Floats
 
 
-Inquiry: TypeAlias = Generator[list[Question], list[Answer], Result]
+ScoringTask: TypeAlias = Generator[list[Question], list[Answer], Result]
 """Reasoning that pauses for answers, so that many pens' questions are scored in one batch."""
 
 
@@ -89,7 +89,7 @@ class Gallery:
     kinds: Ints
     sizes: Floats
     priors: Floats
-    shelves: list[Shelf]  # for each matcher
+    matcher_rows: list[ProfileRows]  # for each matcher
     index: Index
     rows_of: dict[int, range]
     covering: dict[Kind, frozenset[int]]  # the writers whose profile has each kind of writing
@@ -97,10 +97,10 @@ class Gallery:
     @classmethod
     def empty(cls, toolkit: Toolkit, fit: SiteFit, weights: Floats | None) -> "Gallery":
         whole, real = np.empty(0, dtype=int), np.empty(0)
-        shelves = [Shelf([]) for _ in toolkit.matchers]
-        index = Index(toolkit.matchers[0], fit.fits[0], shelves[0])
+        matcher_rows = [ProfileRows([]) for _ in toolkit.matchers]
+        index = Index(toolkit.matchers[0], fit.fits[0], matcher_rows[0])
         covering = dict.fromkeys(Kind, frozenset[int]())
-        return cls(toolkit, fit, weights, 0, whole, whole, real, real, shelves, index, {}, covering)
+        return cls(toolkit, fit, weights, 0, whole, whole, real, real, matcher_rows, index, {}, covering)
 
     def updated(self, profiles: Sequence[Profile], keep: Collection[int] | None = None) -> "Gallery":
         """With these profiles added or replaced and, if `keep` is given, without any other writer that it lacks."""
@@ -108,11 +108,11 @@ class Gallery:
         if keep is not None:
             kept &= np.isin(self.owners, list(keep))
         styles = [style for profile in profiles for style in profile.styles]
-        shelves = [shelf.only(kept) for shelf in self.shelves]
+        matcher_rows = [stored_rows.only(kept) for stored_rows in self.matcher_rows]
         if kept.sum() + len(styles) > CROWD:
-            shelves = [shelf.compacted() for shelf in shelves]
+            matcher_rows = [stored_rows.compacted() for stored_rows in matcher_rows]
         for batch in in_batches(styles, 128):
-            shelves = list(map(Shelf.extended, shelves, self._project(batch)))
+            matcher_rows = list(map(ProfileRows.extended, matcher_rows, self._project(batch)))
 
         def joined(old: np.ndarray, new: Sequence[float]) -> np.ndarray:
             return np.concatenate([old[kept], np.array(new, dtype=old.dtype)])
@@ -127,8 +127,8 @@ class Gallery:
             kinds=kinds,
             sizes=sizes,
             priors=joined(self.priors, [prior for profile in profiles for prior in _priors(profile)]),
-            shelves=shelves,
-            index=self.index.updated(kept, shelves[0]),
+            matcher_rows=matcher_rows,
+            index=self.index.updated(kept, matcher_rows[0]),
             rows_of=_rows_of(owners),
             covering={kind: frozenset(owners[ample & (kinds == kind)].tolist()) for kind in Kind},
         )
@@ -152,41 +152,41 @@ class Gallery:
         pairs = list(zip(owners.tolist(), scores, strict=True))
         answers = []
         for question, span in zip(questions, spans, strict=True):
-            enrolled = span.stop - len(question.hands)
+            enrolled = span.stop - len(question.references)
             # In rising order, so that each writer is left with their nearest style.
             writers = dict(sorted(pairs[span.start : enrolled], key=itemgetter(1)))
             answers.append(Answer(writers, scores[enrolled : span.stop]))
         return answers
 
     def compare(self, questions: Sequence[Question]) -> Comparison:
-        count, hands = len(questions), [hand for question in questions for hand in question.hands]
-        projected = self._project([question.tally for question in questions] + hands)
+        count, references = len(questions), [hand for question in questions for hand in question.references]
+        projected = self._project([question.statistic for question in questions] + references)
         listed = self._shortlists(questions, self.index.scores(projected[0][:count]))
-        visiting = _spans([len(question.hands) for question in questions])
+        visiting = _spans([len(question.references) for question in questions])
         scores = [
             self._score(column, rows[:count], rows[count:], listed, visiting) for column, rows in enumerate(projected)
         ]
 
         # The hands count as rows too, numbered on from the gallery's own.
         enrolled = len(self.owners)
-        numbers = range(enrolled, enrolled + len(hands))
+        numbers = range(enrolled, enrolled + len(references))
         paired = [[*own, *numbers[span]] for own, span in zip(listed, visiting, strict=True)]
         rows = np.fromiter(chain.from_iterable(paired), dtype=int)
-        abouts = np.array([question.about or -1 for question in questions for _ in question.hands], dtype=int)
+        abouts = np.array([question.about or -1 for question in questions for _ in question.references], dtype=int)
         owners = np.concatenate([self.owners, abouts])[rows]
-        sizes = np.concatenate([self.sizes, [hand.characters for hand in hands]])[rows]
-        priors = np.concatenate([self.priors, np.zeros(len(hands))])[rows]
+        sizes = np.concatenate([self.sizes, [hand.characters for hand in references]])[rows]
+        priors = np.concatenate([self.priors, np.zeros(len(references))])[rows]
 
         spans = _spans(lengths := [len(own) for own in paired])
-        characters = np.array([question.tally.characters for question in questions]).repeat(lengths)
+        characters = np.array([question.statistic.characters for question in questions]).repeat(lengths)
         firsts = np.array([span.start for span in spans]).repeat(lengths)
         cohorts = firsts[:, None] + np.arange(min(COHORT, enrolled))
         table = features(np.array(scores, dtype=float).T, owners, sizes, characters, cohorts, self.fit.writers)
         return Comparison(spans, owners, table, characters, priors)
 
-    def pursue(self, inquiries: Iterable[Inquiry[Result]]) -> list[Result]:
+    def run_batched(self, tasks: Iterable[ScoringTask[Result]]) -> list[Result]:
         """Run the inquiries to their ends, side by side. A plugin's fault is raised in the one that met it."""
-        running = dict(enumerate(inquiries))
+        running = dict(enumerate(tasks))
         results: dict[int, Result] = {}
         replies: dict[int, Any] = dict.fromkeys(running)
         while replies:
@@ -221,27 +221,29 @@ class Gallery:
             self._pools[pool] = np.flatnonzero(np.isin(self.owners, list(pool))), len(pool & self.rows_of.keys())
         return self._pools[pool]
 
-    def _project(self, tallies: Sequence[Tally]) -> list[Floats]:
-        sums = np.array([tally.statistic for tally in tallies], dtype=np.float32)
+    def _project(self, statistics: Sequence[Statistic]) -> list[Floats]:
+        sums = np.array([statistic.values for statistic in statistics], dtype=np.float32)
         return [
             checked(matcher, partial(matcher.project, fit, sums[:, columns]), lambda rows: len(rows) == len(sums))
             for matcher, fit, columns in zip(self.toolkit.matchers, self.fit.fits, self.toolkit.columns, strict=True)
         ]
 
-    def _score(self, column: int, probes: Floats, hands: Floats, listed: list[list[int]], own: list[slice]) -> Floats:
+    def _score(
+        self, column: int, probes: Floats, references: Floats, listed: list[list[int]], own: list[slice]
+    ) -> Floats:
         """One matcher's scores, end to end: each probe against its listed rows and its `own` span of the hands."""
-        matcher, fit, shelf = self.toolkit.matchers[column], self.fit.fits[column], self.shelves[column]
-        visitors = list(shelf.shelved(hands))
+        matcher, fit, stored_rows = self.toolkit.matchers[column], self.fit.fits[column], self.matcher_rows[column]
+        visitors = list(stored_rows.as_stored(references))
 
         def score() -> Floats:
             tables = [
-                matcher.score(fit, probes[index : index + 1], shelf.take(rows, visitors[span]))
+                matcher.score(fit, probes[index : index + 1], stored_rows.take(rows, visitors[span]))
                 for index, (rows, span) in enumerate(zip(listed, own, strict=True))
                 if rows or visitors[span]
             ]
             return np.concatenate(tables or [np.empty((1, 0))], axis=1)
 
-        scores: Floats = checked(matcher, score, table_of(1, sum(map(len, listed)) + len(hands)))[0]
+        scores: Floats = checked(matcher, score, table_of(1, sum(map(len, listed)) + len(references)))[0]
         return scores
 
 

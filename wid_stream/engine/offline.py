@@ -11,7 +11,7 @@ from wid_stream.errors import UserError
 from wid_stream.ink.stroke import Drawn
 
 
-def follow(
+def run_offline(
     context: Context, inks: Sequence[Sequence[Drawn]], claimed: int | None = None
 ) -> list[list[Decision | Finding]]:
     """Each ink's decisions and, given a `claimed` writer, findings, in order. The last is always the final decision."""

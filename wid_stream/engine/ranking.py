@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from math import exp, log
 from typing import NamedTuple
 
-from wid_stream.engine.evidence import Tally, shares
 from wid_stream.engine.gallery import Answer, Gallery
+from wid_stream.engine.statistic import Statistic, shares
 
 UNCOVERED_WEIGHT = 0.25
 ENROLLED_ODDS = 4.0  # before any ink, that the writer is enrolled
@@ -38,7 +38,7 @@ def crowding(headcount: int) -> float:
 
 
 def rank(
-    gallery: Gallery, tallies: Sequence[Tally], answers: Sequence[Answer], pool: frozenset[int] | None
+    gallery: Gallery, statistics: Sequence[Statistic], answers: Sequence[Answer], pool: frozenset[int] | None
 ) -> list[Candidate]:
     """The candidates for ink of one or more kinds, best first.
 
@@ -46,8 +46,8 @@ def rank(
     gallery asks for more evidence, and a stranger's chance of being named does not grow with it.
     """
     scores = {writer: 0.0 for answer in answers for writer in answer.writers if pool is None or writer in pool}
-    for tally, answer, share in zip(tallies, answers, shares(tallies), strict=True):
-        covering, floor = gallery.covering[tally.kind], min(answer.writers.values(), default=0.0)
+    for statistic, answer, share in zip(statistics, answers, shares(statistics), strict=True):
+        covering, floor = gallery.covering[statistic.kind], min(answer.writers.values(), default=0.0)
         for writer in scores:
             ratio = answer.writers.get(writer, floor)
             # Writing of a kind that a profile lacks is weak evidence for it, and none against.

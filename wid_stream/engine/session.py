@@ -5,13 +5,13 @@ from math import exp
 import msgspec
 
 from wid_stream.engine.analysis import Reading
+from wid_stream.engine.change_detector import ChangeDetector, Held, WriterHypothesis
 from wid_stream.engine.context import Context
-from wid_stream.engine.evidence import Tally, by_kind, characters_in
 from wid_stream.engine.feed import Feed
-from wid_stream.engine.gallery import Answer, Inquiry, Question
-from wid_stream.engine.lookout import Held, Incumbent, Lookout
+from wid_stream.engine.gallery import Answer, Question, ScoringTask
 from wid_stream.engine.outcomes import Decision, Outcome, State, Transcript
 from wid_stream.engine.ranking import Candidate, rank
+from wid_stream.engine.statistic import Statistic, by_kind, characters_in
 
 # In log odds.
 HANDOVER, LASTING_HANDOVER = 4.5, 0.0
@@ -27,7 +27,7 @@ SHOWN_CANDIDATES = 5
 class Turn(msgspec.Struct):
     number: int = 0
     first: int = 0
-    ink: Lookout = msgspec.field(default_factory=Lookout)
+    ink: ChangeDetector = msgspec.field(default_factory=ChangeDetector)
     state: State | None = None
     writer: int | None = None
     retracted: bool = False
@@ -41,43 +41,43 @@ class Session(msgspec.Struct):
     turn: Turn = msgspec.field(default_factory=Turn)
     decisions: int = 0
 
-    def absorb(self, reading: Reading, context: Context) -> Inquiry[list[Outcome]]:
-        turn, tally = self.turn, reading.tally
+    def absorb(self, reading: Reading, context: Context) -> ScoringTask[list[Outcome]]:
+        turn, statistic = self.turn, reading.statistic
         outcomes: list[Outcome] = []
-        if context.transcribe and tally.characters:
+        if context.transcribe and statistic.characters:
             outcomes.append(Transcript(reading.piece.text, reading.first, reading.strokes[-1][0] + 1))
-        if not tally.characters:
+        if not statistic.characters:
             return outcomes
         # The look at the whole turn is asked for along with the piece, since every pause costs a search.
-        tallies = by_kind([*turn.ink.tallies, tally]) if self._worth_a_look(tally, context) else []
-        looks = self._questions(tallies, context)
+        statistics = by_kind([*turn.ink.statistics, statistic]) if self._worth_a_look(statistic, context) else []
+        looks = self._questions(statistics, context)
         if context.one_writer or not (turn.ink.settled or turn.ink.tail):
-            turn.ink.hold(Held(reading.first, tally, None))
+            turn.ink.hold(Held(reading.first, statistic, None))
             answers = yield looks
         else:
-            incumbent = Incumbent(context.gallery, turn.writer, turn.ink.settled, context.pool)
-            answer, *answers = yield [incumbent.question(tally), *looks]
-            if (yield from self._handed_over(reading, incumbent, answer)):
+            hypothesis = WriterHypothesis(context.gallery, turn.writer, turn.ink.settled, context.pool)
+            answer, *answers = yield [hypothesis.question(statistic), *looks]
+            if (yield from self._handed_over(reading, hypothesis, answer)):
                 return outcomes
         before = turn.state, turn.writer
-        if tallies:
-            self._judge(tallies, answers, context, final=False)
+        if statistics:
+            self._judge(statistics, answers, context, final=False)
         if before != (turn.state, turn.writer):
             outcomes.append(self._decision(final=False))
         return outcomes
 
-    def rest(self, context: Context) -> Inquiry[list[Decision]]:
+    def rest(self, context: Context) -> ScoringTask[list[Decision]]:
         """The ink is over, for good or for now. Whatever comes later is a new turn."""
         turn = self.turn
         if self.feed.reached <= turn.first and self.decisions:
             return []
-        tallies = turn.ink.tallies
-        self._judge(tallies, (yield self._questions(tallies, context)), context, final=True)
+        statistics = turn.ink.statistics
+        self._judge(statistics, (yield self._questions(statistics, context)), context, final=True)
         decision = self._decision(final=True)
         self.turn, self.feed = Turn(turn.number + 1, self.feed.reached), Feed(reached=self.feed.reached)
         return [decision]
 
-    def _worth_a_look(self, new: Tally, context: Context) -> bool:
+    def _worth_a_look(self, new: Statistic, context: Context) -> bool:
         if context.one_writer or self._catching_up():
             return False
         turn, characters = self.turn, self.turn.ink.characters + new.characters
@@ -85,11 +85,11 @@ class Session(msgspec.Struct):
         just_enough = turn.judged < context.policy.sufficiency <= characters
         return not decided or just_enough or characters >= REJUDGE_GROWTH * turn.judged
 
-    def _handed_over(self, reading: Reading, incumbent: Incumbent, answer: Answer) -> Inquiry[bool]:
+    def _handed_over(self, reading: Reading, hypothesis: WriterHypothesis, answer: Answer) -> ScoringTask[bool]:
         turn, ink = self.turn, self.turn.ink
-        support = incumbent.support(reading.tally, answer)
-        ink.hold(Held(reading.first, reading.tally, support and -support, reading.strokes))
-        if not (change := (yield from ink.challenge(incumbent, FEWEST_TO_HAND_OVER, HANDOVER, LASTING_HANDOVER))):
+        support = hypothesis.support(reading.statistic, answer)
+        ink.hold(Held(reading.first, reading.statistic, support and -support, reading.strokes))
+        if not (change := (yield from ink.challenge(hypothesis, FEWEST_TO_HAND_OVER, HANDOVER, LASTING_HANDOVER))):
             return False
         # The newcomer's strokes were sized by the last hand, so they are read again.
         strokes = [stroke for held in ink.tail[change.start :] for stroke in held.strokes]
@@ -100,12 +100,12 @@ class Session(msgspec.Struct):
     def _catching_up(self) -> bool:
         return bool(self.feed.waiting) and self.feed.waiting[-1][0] < self.feed.reached
 
-    def _questions(self, tallies: list[Tally], context: Context) -> list[Question]:
-        return [Question(tally, self.turn.writer, pool=context.pool) for tally in tallies]
+    def _questions(self, statistics: list[Statistic], context: Context) -> list[Question]:
+        return [Question(statistic, self.turn.writer, pool=context.pool) for statistic in statistics]
 
-    def _judge(self, tallies: list[Tally], answers: list[Answer], context: Context, final: bool) -> None:
+    def _judge(self, statistics: list[Statistic], answers: list[Answer], context: Context, final: bool) -> None:
         turn, gallery, policy = self.turn, context.gallery, context.policy
-        candidates, characters = rank(gallery, tallies, answers, context.pool), characters_in(tallies)
+        candidates, characters = rank(gallery, statistics, answers, context.pool), characters_in(statistics)
         enough = characters >= policy.sufficiency
         best = candidates[0] if candidates and characters >= FEWEST_TO_NAME else None
 
@@ -122,7 +122,9 @@ class Session(msgspec.Struct):
 
         # Ink of a kind that most profiles lack cannot show that nobody matches.
         half = len(gallery.rows_of) / 2
-        comparable = characters_in(tally for tally in tallies if len(gallery.covering[tally.kind]) >= half)
+        comparable = characters_in(
+            statistic for statistic in statistics if len(gallery.covering[statistic.kind]) >= half
+        )
         if writer is not None:
             turn.state = "identified" if enough else "provisional"
         else:

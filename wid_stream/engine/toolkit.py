@@ -13,8 +13,8 @@ from wid_stream.batches import in_batches
 from wid_stream.errors import UserError
 from wid_stream.ink.orientation import ORIENTATIONS
 from wid_stream.ink.piece import Letter, Piece
-from wid_stream.plugins import Plugins
-from wid_stream.roles import Look, Matcher, Part, Recognizer, Screen
+from wid_stream.plugin.discovery import Plugins
+from wid_stream.plugin.roles import Look, Matcher, Part, Recognizer, Screen
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from wid_stream.errors import InkError
-from wid_stream.files import read_ink, writer_folders
 from wid_stream.ink.trace import Trace
-from wid_stream.plugins import Plugins
+from wid_stream.plugin.discovery import Plugins
+from wid_stream.plugin.ink_files import read_ink, writer_folders
 
 LONGEST_UNIT = 200  # characters: a unit has to fit into one training batch, with others beside it
 

@@ -8,16 +8,16 @@ import numpy as np
 import sqlalchemy as sql
 
 from wid_stream.arrays import Floats
+from wid_stream.db.schema import samples, writers
+from wid_stream.db.writers import strokes_of
 from wid_stream.engine.analysis import read_whole
+from wid_stream.engine.change_detector import ChangeDetector
 from wid_stream.engine.context import Context
-from wid_stream.engine.evidence import Kind, characters_in, total
-from wid_stream.engine.lookout import Lookout
 from wid_stream.engine.session import Session, Turn
+from wid_stream.engine.statistic import Kind, characters_in, total
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.lab.trials import MockSite, Writer, calibrate, gallery_of, opening
-from wid_stream.store.schema import samples, writers
-from wid_stream.store.site import Site
-from wid_stream.store.writers import strokes_of
+from wid_stream.site import Site
 
 FEWEST_WRITERS, MOST_WRITERS = 10, 300
 FOLDS = 5
@@ -51,7 +51,10 @@ def split_writers(site: Site) -> list[Writer]:
         stored = rows(sql.select(samples.c.ink).where(samples.c.writer_id == key).order_by(samples.c.enrolled_at))
         inks = [[stroke.drawn() for stroke in strokes_of(ink)] for (ink,) in stored]
         pieces = [
-            each.tally for own in read_whole(site.toolkit(), inks) for each in own if each.tally.kind is Kind.TEXT
+            each.statistic
+            for own in read_whole(site.toolkit(), inks)
+            for each in own
+            if each.statistic.kind is Kind.TEXT
         ]
         probe = len(opening(pieces[::-1], needed))
         if characters_in(pieces[: len(pieces) - probe]) >= 0.9 * needed:
@@ -84,8 +87,8 @@ def forecast(site: Site, everyone: Sequence[Writer], weights: Floats | None) -> 
         context = Context(gallery_of(toolkit, [everyone[index].enrolled for index in members], own), site.policy)
         for index, writer in enumerate(everyone):
             if index % FOLDS in (fold, (fold + 1) % FOLDS):
-                turns = [Turn(ink=Lookout([total(opening(writer.passages[0], length))])) for length in lengths]
-                verdicts = context.gallery.pursue(Session(turn=turn).rest(context) for turn in turns)
+                turns = [Turn(ink=ChangeDetector([total(opening(writer.passages[0], length))])) for length in lengths]
+                verdicts = context.gallery.run_batched(Session(turn=turn).rest(context) for turn in turns)
                 for row, (verdict,) in zip(outcomes, verdicts, strict=True):
                     if verdict.writer is not None:
                         row[2 if index not in members else int(members[verdict.writer - 1] != index)] += 1

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from wid_stream.arrays import Floats
 from wid_stream.batches import in_batches
 from wid_stream.engine.enrollment import Sample
-from wid_stream.engine.evidence import total
 from wid_stream.engine.gallery import Gallery, Question
+from wid_stream.engine.statistic import total
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.lab.evaluation.runs import site_fit
 
@@ -16,6 +16,6 @@ def likenesses(toolkit: Toolkit, weights: Floats | None, wanted: Sample, documen
     gallery = Gallery.empty(toolkit, site_fit(toolkit, [[each] for each in (wanted, *documents)]), weights)
     scores: list[float] = []
     for batch in in_batches(documents, 256):
-        question = Question(total(wanted.tallies()), hands=[total(each.tallies()) for each in batch])
-        scores += gallery.answer([question])[0].hands
+        question = Question(total(wanted.statistics()), references=[total(each.statistics()) for each in batch])
+        scores += gallery.answer([question])[0].references
     return scores

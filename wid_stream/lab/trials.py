@@ -9,8 +9,8 @@ import numpy as np
 from wid_stream.arrays import Floats
 from wid_stream.engine.calibration import COHORT, fit_weights
 from wid_stream.engine.enrollment import Sample, fitting_rows
-from wid_stream.engine.evidence import Tally, total
 from wid_stream.engine.gallery import Gallery, Profile, Question, SiteFit
+from wid_stream.engine.statistic import Statistic, total
 from wid_stream.engine.toolkit import Toolkit
 
 LENGTHS = (6, 15, 30, 60, 120, 250)
@@ -19,8 +19,8 @@ LENGTHS = (6, 15, 30, 60, 120, 250)
 class Writer(NamedTuple):
     """Pieces of running text: some to enroll, and passages apart from those to probe with."""
 
-    enrolled: list[Tally]
-    passages: list[list[Tally]]
+    enrolled: list[Statistic]
+    passages: list[list[Statistic]]
 
 
 class MockSite(NamedTuple):
@@ -29,11 +29,11 @@ class MockSite(NamedTuple):
     enrolled_characters: float
 
 
-def opening(pieces: Sequence[Tally], characters: float) -> Sequence[Tally]:
+def opening(pieces: Sequence[Statistic], characters: float) -> Sequence[Statistic]:
     return pieces[: int(np.searchsorted(np.cumsum([piece.characters for piece in pieces]), characters)) + 1]
 
 
-def gallery_of(toolkit: Toolkit, enrolled: Sequence[Sequence[Tally]], weights: Floats | None = None) -> Gallery:
+def gallery_of(toolkit: Toolkit, enrolled: Sequence[Sequence[Statistic]], weights: Floats | None = None) -> Gallery:
     """Writers are numbered from 1, and each has one style."""
     fit = SiteFit.of(toolkit, [fitting_rows(toolkit, [Sample.of(toolkit, pieces)]) for pieces in enrolled])
     profiles = [Profile(writer, [total(pieces)]) for writer, pieces in enumerate(enrolled, 1)]

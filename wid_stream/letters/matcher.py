@@ -10,8 +10,8 @@ import numpy as np
 from wid_stream.arrays import Floats, Ints
 from wid_stream.ink.piece import Piece
 from wid_stream.letters import formulas
-from wid_stream.models import ModelFiles
-from wid_stream.roles import Fit
+from wid_stream.plugin.model_files import ModelFiles
+from wid_stream.plugin.roles import Fit
 
 PRIOR_WRITERS = 5  # the weight of the shipped prototype usage, so that idf is sound with one writer enrolled
 

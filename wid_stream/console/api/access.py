@@ -5,9 +5,9 @@ from pydantic import BaseModel, Field
 
 from wid_stream.console import address
 from wid_stream.console.api.common import Administrator, Anyone, Console, Form, Key
+from wid_stream.db import tokens, writers
+from wid_stream.db.tokens import Role, Token
 from wid_stream.engine.enrollment import FULL_PROFILE, QUICK_PROFILE
-from wid_stream.store import tokens, writers
-from wid_stream.store.tokens import Role, Token
 from wid_stream.wire import iso_time
 
 router = APIRouter(tags=["Access"])

@@ -9,7 +9,7 @@ from fastapi.security import HTTPBearer, SecurityScopes
 from pydantic import BaseModel, ConfigDict
 
 from wid_stream.console.backend import Backend
-from wid_stream.store.tokens import ROLES, Token
+from wid_stream.db.tokens import ROLES, Token
 
 STRUCT_SCHEMAS: dict[str, Any] = {}  # FastAPI describes only pydantic's types, so msgspec's are gathered here
 

@@ -6,13 +6,13 @@ from fastapi.responses import HTMLResponse
 
 from wid_stream.console.api.common import UPLOAD, Administrator, Console, FileName, Key, Staff
 from wid_stream.console.backend import Backend
-from wid_stream.console.evidence import cases
-from wid_stream.console.evidence.page import render
 from wid_stream.daemon.streams import Stream
+from wid_stream.db import writers
+from wid_stream.db.tokens import Token
 from wid_stream.engine.context import Context
-from wid_stream.files import read_ink
-from wid_stream.store import writers
-from wid_stream.store.tokens import Token
+from wid_stream.exams.evidence import cases
+from wid_stream.exams.evidence.page import render
+from wid_stream.plugin.ink_files import read_ink
 
 router = APIRouter(tags=["Evidence"], default_response_class=HTMLResponse)
 
@@ -28,7 +28,7 @@ async def _page(console: Backend, token: Token, gather: Callable[[], cases.Case]
 
 
 def _context(console: Backend, pen: str) -> Context:
-    found = console.service.core.outlook.context_for(Stream(0, 0, pen))
+    found = console.service.core.view.context_for(Stream(0, 0, pen))
     assert found
     return found[0]
 
@@ -65,7 +65,7 @@ async def evidence_for_a_file(
     def gather() -> cases.Case:
         with site.store.registry.reading() as connection:
             claimed = writers.key_of(connection, claim) if claim else None
-        context = Context(console.service.core.outlook.gallery_for(""), site.policy)
+        context = Context(console.service.core.view.gallery_for(""), site.policy)
         return cases.of_file(site, context, read_ink(site.plugins, filename, content), claimed)
 
     return await _page(console, token, gather)

@@ -11,7 +11,7 @@ from wid_stream.console.api.common import Administrator, Console, as_json, gives
 from wid_stream.console.backend import Backend
 from wid_stream.console.guard import bearer
 from wid_stream.console.live import Fleet, PenRow
-from wid_stream.store import tokens
+from wid_stream.db import tokens
 
 router = APIRouter(tags=["Live"])
 

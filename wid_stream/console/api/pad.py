@@ -9,17 +9,17 @@ from starlette.concurrency import run_in_threadpool
 from wid_stream.console.api.common import Console, PadHolder, as_json, gives, takes
 from wid_stream.console.backend import Backend
 from wid_stream.console.live import PenRow, Rival
-from wid_stream.daemon.survey import CONSOLE_PEN
+from wid_stream.daemon.status import CONSOLE_PEN
+from wid_stream.db.tokens import Token
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.errors import UserError
-from wid_stream.files import InkFile
 from wid_stream.ink.drawing import letter_paths
 from wid_stream.ink.stroke import Ink, Stroke
 from wid_stream.ink.trace import Trace
-from wid_stream.store import recordings
-from wid_stream.store.tokens import Token
+from wid_stream.plugin.ink_files import InkFile
 from wid_stream.wire import InkMessage, Refusal, Topics, decode_ink, decode_stroke
+from wid_stream.writers import live_enrollment
 
 router = APIRouter(tags=["Pad"])
 
@@ -64,8 +64,8 @@ async def what_the_pad_may_see(
         state.in_sitting = True
         return as_json(state)
     state.verdict, state.candidates = verdict, candidates if token.role == "administrator" else None
-    if any(not directory.watches[each.watch].sitting for each in directory.tenancies.get(pen, ())):
-        for each in await run_in_threadpool(recordings.recordings, console.store):
+    if any(not directory.watches[each.watch].sitting for each in directory.pen_assignments.get(pen, ())):
+        for each in await run_in_threadpool(live_enrollment.recordings, console.store):
             if each.pen == pen:
                 state.enrollment = each._asdict()
     return as_json(state)
@@ -76,7 +76,7 @@ async def write(console: Console, token: PadHolder, request: Request) -> None:
     """Publish one ink message to the broker as this token's pen. Resend what `next` has not reached."""
     payload = await request.body()
     await run_in_threadpool(_check, payload)
-    if not (link := console.service.switchboard.voice):
+    if not (link := console.service.connections.publisher):
         raise HTTPException(503, "the broker is unreachable; send this again in a moment")
     link.send(Topics(console.settings.prefix).pen(pen_of(token), "ink/json"), payload, qos=1)
 
@@ -86,7 +86,7 @@ async def cut_out_letters(console: Console, token: PadHolder, request: Request) 
     """The letters in some ink, for drawing them. Nothing is stored, and nobody is identified."""
     if _kept_in_the_dark(console, token):
         return as_json([])
-    payload, toolkit = await request.body(), console.service.core.outlook.gallery_for(pen_of(token)).toolkit
+    payload, toolkit = await request.body(), console.service.core.view.gallery_for(pen_of(token)).toolkit
     return as_json(await console.read_ink(lambda: _letters(toolkit, payload)))
 
 

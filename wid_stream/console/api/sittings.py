@@ -18,11 +18,11 @@ from wid_stream.console.api.common import (
     gives,
     missing,
 )
-from wid_stream.store import sittings
-from wid_stream.store.seat_plan import read_seat_plan
-from wid_stream.store.site import Site
-from wid_stream.store.sitting_report import SittingReport, as_csv, rehearsal_outcome, sitting_report
-from wid_stream.store.store import Store
+from wid_stream.db.store import Store
+from wid_stream.exams import sittings
+from wid_stream.exams.report import SittingReport, as_csv, rehearsal_outcome, sitting_report
+from wid_stream.exams.seat_plan import read_seat_plan
+from wid_stream.site import Site
 
 router = APIRouter(tags=["Sittings"])
 

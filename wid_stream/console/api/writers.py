@@ -19,14 +19,15 @@ from wid_stream.console.api.common import (
     gives,
     missing,
 )
+from wid_stream.db import erasure, schema, writers
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.picture import picture
 from wid_stream.errors import UserError
-from wid_stream.files import read_ink
-from wid_stream.store import enrolling, erasure, recordings, schema, writers
-from wid_stream.store.export import export_writer
-from wid_stream.store.site import Site
+from wid_stream.plugin.ink_files import read_ink
+from wid_stream.site import Site
 from wid_stream.wire import iso_time, topic_id
+from wid_stream.writers import enrolling, live_enrollment
+from wid_stream.writers.export import export_writer
 
 router = APIRouter(tags=["Writers"])
 
@@ -137,7 +138,7 @@ async def enroll_from_a_file(
 @router.get("/writers/{writer}")
 def show_a_writer(console: Console, writer: Key, name: Name) -> Profile:
     """Their samples and styles, and what the profile is good for."""
-    gallery = console.service.core.outlook.gallery_for("")
+    gallery = console.service.core.view.gallery_for("")
     samples = [
         Sample(id=each.id, enrolled=iso_time(each.enrolled_at), strokes=each.strokes, characters=each.characters)
         for each in writers.samples_of(console.store, name, gallery.toolkit.name)
@@ -207,22 +208,22 @@ async def remove_a_sample(console: Console, token: Administrator, name: Name, sa
 @router.get("/enrollments")
 def list_live_enrollments(console: Console, _: Administrator) -> list[Recording]:
     """The pens that are recording a writer, or whose recording awaits a decision."""
-    return [Recording(**each._asdict()) for each in recordings.recordings(console.store)]
+    return [Recording(**each._asdict()) for each in live_enrollment.recordings(console.store)]
 
 
 @router.put("/enrollments/{pen}", status_code=204)
 async def enroll_from_a_live_pen(console: Console, token: Administrator, pen: str, form: Naming) -> None:
     """Record what the pen writes from now on as this writer's. It counts only once it is confirmed."""
-    await console.change(token, lambda store: recordings.start(store, topic_id(pen), form.name))
+    await console.change(token, lambda store: live_enrollment.start(store, topic_id(pen), form.name))
 
 
 @router.post("/enrollments/{pen}/confirm")
 async def confirm_a_live_enrollment(console: Console, token: Administrator, pen: str) -> Enrolled:
     """Enroll what was recorded, vouching that the named writer wrote it."""
-    return _enrolled(await console.change_site(token, lambda site: recordings.confirm(site, pen)))
+    return _enrolled(await console.change_site(token, lambda site: live_enrollment.confirm(site, pen)))
 
 
 @router.delete("/enrollments/{pen}", status_code=204)
 async def discard_a_live_enrollment(console: Console, token: Administrator, pen: str) -> None:
     """Delete what was recorded."""
-    await console.change(token, lambda store: recordings.discard(store, pen))
+    await console.change(token, lambda store: live_enrollment.discard(store, pen))

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wid_stream.arrays import Floats
-from wid_stream.files import read_ink, writer_folders
 from wid_stream.ink.stroke import Drawn
 from wid_stream.ink.trace import Trace
 from wid_stream.lab.corpus import read_corpus, transcribed
-from wid_stream.plugins import Plugins
+from wid_stream.plugin.discovery import Plugins
+from wid_stream.plugin.ink_files import read_ink, writer_folders
 
 Warn = Callable[[str], None]
 

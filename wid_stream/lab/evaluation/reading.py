@@ -12,7 +12,7 @@ import numpy as np
 from wid_stream.arrays import Floats
 from wid_stream.batches import in_batches
 from wid_stream.engine.analysis import Reading, read_whole
-from wid_stream.engine.evidence import Tally, kind_of
+from wid_stream.engine.statistic import Statistic, kind_of
 from wid_stream.engine.toolkit import BATCH, Toolkit
 from wid_stream.errors import InkError
 from wid_stream.ink.piece import Letter, Piece
@@ -20,9 +20,9 @@ from wid_stream.ink.stroke import Drawn
 from wid_stream.lab.corpus import read_corpus
 from wid_stream.lab.evaluation.documents import Document, Split, Warn, load_documents, middle, spread
 from wid_stream.lab.training.hands import gather_hands
-from wid_stream.plugins import Plugins
-from wid_stream.roles import Matcher
-from wid_stream.store.galleries import Progress
+from wid_stream.plugin.discovery import Plugins
+from wid_stream.plugin.roles import Matcher
+from wid_stream.writers.galleries import Progress
 
 Text = list[Piece]
 
@@ -63,7 +63,7 @@ class Reader:
         self._toolkit = replace(Toolkit.choose(plugins, (), recognizer), matchers=(unmeasured,))
 
     def toolkit(self, matchers: Sequence[Matcher]) -> Toolkit:
-        """For `tallies_of`. It has the identity, and so the calibration, of one that would recognize for itself."""
+        """For `statistics_of`. It has the identity, and so the calibration, of one that would recognize for itself."""
         recognizer = self._toolkit.recognizer
         return Toolkit(self._toolkit.screen, _Recognized(recognizer.name, recognizer.version), tuple(matchers))
 
@@ -106,7 +106,7 @@ class Reader:
                 shares = np.zeros(len(strokes))
                 for reading in (readings := next(whole)):
                     numbers = [number for number, _ in reading.strokes]
-                    shares[numbers] = spread(reading.tally.characters, reading.piece.trace)
+                    shares[numbers] = spread(reading.statistic.characters, reading.piece.trace)
                 texts[index, 0, len(strokes)] = _text(readings)
             wanted.append([(index, *middle(shares, length)) for length in lengths])
         unread = sorted({key for keys in wanted for key in keys} - texts.keys(), key=lambda key: key[2] - key[1])
@@ -115,7 +115,7 @@ class Reader:
 
 
 def _text(readings: Sequence[Reading]) -> Text:
-    return [reading.piece for reading in readings if reading.tally.characters]
+    return [reading.piece for reading in readings if reading.statistic.characters]
 
 
 def scratch_copies(pieces: Sequence[Piece]) -> list[Piece]:
@@ -126,6 +126,8 @@ def scratch_copies(pieces: Sequence[Piece]) -> list[Piece]:
     return copies
 
 
-def tallies_of(toolkit: Toolkit, text: Text) -> list[Tally]:
+def statistics_of(toolkit: Toolkit, text: Text) -> list[Statistic]:
     statistics = [row for batch in in_batches(text, BATCH) for row in toolkit.measure(scratch_copies(batch))]
-    return [Tally(kind_of(each.letters), len(each.letters), row) for each, row in zip(text, statistics, strict=True)]
+    return [
+        Statistic(kind_of(each.letters), len(each.letters), row) for each, row in zip(text, statistics, strict=True)
+    ]

@@ -4,17 +4,17 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from wid_stream.arrays import Floats
+from wid_stream.engine.change_detector import ChangeDetector
 from wid_stream.engine.context import Context
 from wid_stream.engine.enrollment import Sample, find_styles, fitting_rows
-from wid_stream.engine.evidence import by_kind
 from wid_stream.engine.gallery import Gallery, SiteFit
-from wid_stream.engine.lookout import Lookout
 from wid_stream.engine.outcomes import Decision
 from wid_stream.engine.policy import Policy
 from wid_stream.engine.session import Session, Turn
+from wid_stream.engine.statistic import by_kind
 from wid_stream.engine.toolkit import Toolkit
-from wid_stream.lab.evaluation.reading import Writer, tallies_of
-from wid_stream.store.galleries import MOST_FITTED
+from wid_stream.lab.evaluation.reading import Writer, statistics_of
+from wid_stream.writers.galleries import MOST_FITTED
 
 FOLDS = 5
 
@@ -34,10 +34,10 @@ class Run:
         self.toolkit, self.weights, self.policy = toolkit, weights, policy
         self.samples, self.probes = {}, {}
         for key, writer in enumerate(writers, 1):
-            self.samples[key] = [Sample.of(toolkit, tallies_of(toolkit, text)) for text in writer.enrolled]
-            self.probes[key] = [[by_kind(tallies_of(toolkit, text)) for text in each] for each in writer.probed]
+            self.samples[key] = [Sample.of(toolkit, statistics_of(toolkit, text)) for text in writer.enrolled]
+            self.probes[key] = [[by_kind(statistics_of(toolkit, text)) for text in each] for each in writer.probed]
         blank = Gallery.empty(toolkit, site_fit(toolkit, []), weights)
-        self.profiles = blank.pursue(find_styles(blank, key, own) for key, own in self.samples.items())
+        self.profiles = blank.run_batched(find_styles(blank, key, own) for key, own in self.samples.items())
 
     def closed(self) -> list[Trial]:
         """With everyone enrolled."""
@@ -63,7 +63,7 @@ class Run:
         trials = []
         for key in keys:
             for excerpts in self.probes[key]:
-                sessions = [Session(turn=Turn(ink=Lookout(tallies))) for tallies in excerpts]
-                decided = context.gallery.pursue(session.rest(context) for session in sessions)
+                sessions = [Session(turn=Turn(ink=ChangeDetector(statistics))) for statistics in excerpts]
+                decided = context.gallery.run_batched(session.rest(context) for session in sessions)
                 trials.append(Trial(key, [decision for (decision,) in decided]))
         return trials

@@ -11,7 +11,7 @@ from wid_stream.lab.methods.characters import Characters
 from wid_stream.lab.methods.options import Options
 from wid_stream.lab.methods.workshop import Source, Workshop, check_options
 from wid_stream.letters.matcher import PrototypeMatcher
-from wid_stream.roles import Matcher
+from wid_stream.plugin.roles import Matcher
 
 DEFAULT = "default"
 

@@ -15,7 +15,7 @@ from wid_stream.lab.evaluation.setups import Setups
 from wid_stream.lab.evaluation.shares import Share
 from wid_stream.lab.methods.bench import Bench, Contest
 from wid_stream.lab.methods.options import Options
-from wid_stream.store.site import Site
+from wid_stream.site import Site
 
 
 class Results(msgspec.Struct):

@@ -14,7 +14,7 @@ from wid_stream.lab.methods.codebook import ANY_LETTER, Codebook
 from wid_stream.lab.methods.options import Options
 from wid_stream.letters import formulas
 from wid_stream.letters.matcher import PRIOR_WRITERS, PrototypeMatcher
-from wid_stream.roles import Fit
+from wid_stream.plugin.roles import Fit
 
 DISTANCES = {
     "chi-square": formulas.chi_square,

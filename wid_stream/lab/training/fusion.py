@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from wid_stream.engine.analysis import read_whole
-from wid_stream.engine.evidence import Kind, Tally, characters_in, total
 from wid_stream.engine.gallery import Question
+from wid_stream.engine.statistic import Kind, Statistic, characters_in, total
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.ink.trace import Trace
 from wid_stream.lab.training import augment
@@ -36,7 +36,7 @@ def read_writers(toolkit: Toolkit, hands: list[Hand], random: Generator) -> list
             enrolled = min(MOST_ENROLLED, hand.characters - PASSAGE)
             later = [on_another_day(hand.passage(at, PASSAGE), random) for at in (enrolled, hand.characters - PASSAGE)]
             first, *passages = (
-                [each.tally for each in readings if each.tally.kind is Kind.TEXT]
+                [each.statistic for each in readings if each.statistic.kind is Kind.TEXT]
                 for readings in read_whole(toolkit, [ink.drawn() for ink in (hand.passage(0, enrolled), *later)])
             )
             if min(map(characters_in, (first, *passages))) > PASSAGE / 2:
@@ -59,8 +59,8 @@ def _each_once(toolkit: Toolkit, writers: list[Writer]) -> list[Writer]:
 def narrowed(writer: Writer, columns: np.ndarray) -> Writer:
     """With the statistics of some of the matchers only."""
 
-    def narrow(pieces: list[Tally]) -> list[Tally]:
-        return [Tally(piece.kind, piece.characters, piece.statistic[columns]) for piece in pieces]
+    def narrow(pieces: list[Statistic]) -> list[Statistic]:
+        return [Statistic(piece.kind, piece.characters, piece.values[columns]) for piece in pieces]
 
     return Writer(narrow(writer.enrolled), [narrow(passage) for passage in writer.passages])
 

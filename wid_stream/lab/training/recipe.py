@@ -20,7 +20,7 @@ from wid_stream.lab.training.export import export
 from wid_stream.lab.training.hands import Hand, gather_hands
 from wid_stream.lab.training.network import Track
 from wid_stream.lab.trials import Writer, calibrate
-from wid_stream.plugins import Plugins
+from wid_stream.plugin.discovery import Plugins
 from wid_thesis import Thesis
 
 UPDATES = {"reader": 22_000, "screen": 6_000, "style": 42_000}

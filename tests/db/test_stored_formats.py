@@ -1,0 +1,59 @@
+"""What an earlier schema stored opens whole. tests/stores holds one store for each."""
+
+import zipfile
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from rig import BEN, ROOT, ZOE, Desk, page_by, site_at
+
+from wid_stream.db import schema, writers
+from wid_stream.db.database import MIGRATIONS
+from wid_stream.exams.report import sitting_report
+from wid_stream.writers import grouping
+
+STORES = sorted((ROOT / "tests" / "stores").glob("*.zip"))
+
+
+@pytest.mark.parametrize("part", ["registry", "journal"])
+def test_the_migrations_build_todays_schema(site, part):
+    with getattr(site.store, part).reading() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": f"{part}_version"})
+        assert compare_metadata(context, getattr(schema, part)) == []
+
+
+def test_every_earlier_schema_has_a_store():
+    *earlier, _ = sorted({path.name[:4] for path in MIGRATIONS.glob("*/*_*.py")})
+    assert {path.stem for path in STORES} >= set(earlier)
+
+
+@pytest.mark.parametrize("archive", STORES, ids=lambda path: path.stem)
+def test_everything_is_found(archive, tmp_path):
+    zipfile.ZipFile(archive).extractall(tmp_path)
+    site = site_at(tmp_path)
+    desk = Desk(site)
+    listed = writers.listing(site.store, site.toolkit().name)
+    assert [(each.name, each.samples, each.route) for each in listed] == [(BEN, 2, None), (ZOE, 1, "zoe")]
+    assert all(each.characters > 250 for each in listed)
+    assert grouping.members(site.store) == {"choir": [ZOE]}
+    kept = [row.name for row in site.store.registry.rows(schema.accounts.select())]
+    assert kept == (["tablet"] if archive.stem >= "0002" else [])
+    actions = [(entry.action, entry.name) for entry in writers.audit_log(site.store)]
+    assert actions[:6] == [
+        ("enroll", ZOE),
+        ("enroll", BEN),
+        ("enroll", None),
+        ("enroll", BEN),
+        ("merge", BEN),
+        ("erase", None),
+    ]
+
+    report = sitting_report(site.store, "exam")
+    ((alert,),) = (seat.alerts for seat in report.seats)
+    assert (report.state, report.held, report.seats[0].state) == ("closed", True, "mismatched")
+    assert (alert.alert, alert.review, alert.note) == ("other_hand_from_start", "confirmed", "another hand")
+    assert report.seats[0].strokes == len([row for row in desk.core.journal.evidence(alert.watch, 0) if row.ink]) > 80
+
+    desk.send("tablet", page_by(ZOE)[60:], 60, end=True)
+    final = desk.final("tablet")
+    assert (final["writer"], final["strokes"], len(final["candidates"])) == (ZOE, [0, len(page_by(ZOE))], 1)

@@ -1,0 +1,1 @@
+"""Running a site: the doctor, the broker's configuration and its accounts."""

@@ -1,0 +1,80 @@
+"""The checks of the broker: its files, and then each node."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+import aiomqtt
+
+from wid_stream.admin import accounts
+from wid_stream.admin.brokers.folder import BrokerFolder
+from wid_stream.admin.brokers.rights import witness
+from wid_stream.admin.doctor.finding import Finding, fault, ok, warning
+from wid_stream.admin.doctor.round_trip import round_trip
+from wid_stream.client.access import Access, broker_nodes
+from wid_stream.client.trouble import explain, knock
+from wid_stream.db.store import absence
+from wid_stream.errors import UserError
+from wid_stream.logins import DAEMON
+from wid_stream.settings import Settings, is_loopback
+from wid_stream.site import Site
+
+SOON, DAY = 14, 86_400
+
+
+def check_broker_files(site: Site) -> Iterator[Finding]:
+    settings = site.settings
+    if not (settings.broker and not absence(settings)):
+        return
+    folder = BrokerFolder(settings, site.store)
+    if not (plan := folder.plan()):
+        return
+    if (plan.prefix, plan.partitions) != (settings.prefix, settings.partitions):
+        yield fault("they were written for another prefix or partitions; run `wid-stream broker-config` again")
+    elif not folder.is_current(plan):
+        yield fault(f"{folder.path} does not hold the store's accounts; run `wid-stream broker-config` again")
+    else:
+        yield ok(f"{folder.path} holds the store's accounts")
+
+
+def check_broker(site: Site) -> Iterator[Finding]:
+    for node in broker_nodes(site.settings):
+        try:
+            yield from _check_node(site, node)
+        except UserError as error:
+            yield fault(str(error)) if site.settings.broker else warning("no daemon runs, so neither does its broker")
+        except aiomqtt.MqttError as error:
+            yield fault(explain(node, error))
+
+
+def _check_node(site: Site, node: Access) -> Iterator[Finding]:
+    settings = site.settings
+    admitted, expiry = knock(node)
+    if expiry and (days := (expiry - time.time()) / DAY) < SOON:
+        yield warning(f"the certificate of {node} runs out in {days:.0f} days; renew it")
+    yield _anonymous(settings, node) if admitted else ok(f"{node} refuses clients with no account")
+    if node.username not in (None, DAEMON):
+        yield warning(f"no round trip: logging in as {node.username}, which is not {DAEMON}, might throw a daemon off")
+        return
+    yield from asyncio.run(round_trip(settings, node))
+    if node.username and not absence(settings):
+        if asyncio.run(_admits(replace(node, username=witness(accounts.in_force(site.store))))):
+            yield ok(f"{node} has loaded the present accounts")
+        else:
+            yield fault(f"{node} has older accounts, so a revoked one may work; give it the present files, and reload")
+
+
+def _anonymous(settings: Settings, node: Access) -> Finding:
+    if not settings.broker:
+        return ok(f"the embedded broker is at {node}")
+    text = f"anyone who reaches {node} may read and write as any pen; `wid-stream broker-config` closes it"
+    return warning(text) if is_loopback(node.host) and not node.username else fault(text)
+
+
+async def _admits(access: Access) -> bool:
+    try:
+        async with aiomqtt.Client(**access.options):
+            return True
+    except aiomqtt.MqttCodeError:
+        return False

@@ -1,0 +1,53 @@
+"""The checks that need no broker: settings, store and models."""
+
+import shutil
+import stat
+from collections.abc import Iterator
+
+from wid_stream.admin.doctor.finding import Finding, fault, ok, warning
+from wid_stream.client.access import broker_nodes
+from wid_stream.console.address import check_exposure
+from wid_stream.db.store import absence
+from wid_stream.engine.analysis import read_whole
+from wid_stream.lab.simulated import SimulatedWriter
+from wid_stream.settings import CREDENTIALS
+from wid_stream.site import Site
+
+LITTLE_ROOM = 2**30
+
+
+def check_settings(site: Site) -> Iterator[Finding]:
+    for file in filter(None, (getattr(site.settings, name) for name in CREDENTIALS)):
+        if file.exists() and file.stat().st_mode & stat.S_IROTH:
+            yield fault(f"others can read the secret in {file}; run: chmod o= {file}")
+    check_exposure(site.settings)
+    broker_nodes(site.settings)
+    yield ok("they load, and so do the keys and passwords that they name")
+
+
+def check_store(site: Site) -> Iterator[Finding]:
+    folder = site.settings.data
+    if absent := absence(site.settings):
+        yield warning(f"{absent} yet; `wid-stream serve` makes one, or else check --data")
+        return
+    for database in (site.store.registry, site.store.journal):
+        with database.reading() as connection:
+            sqlite = connection.dialect.name == "sqlite"
+            if sqlite and connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
+                yield fault(f"the {database.part} is damaged; move {folder} aside, and `wid-stream restore` a backup")
+                return
+    owner = folder.stat().st_uid
+    for file in sorted({*folder.glob("*.db*"), *folder.glob("*.lock")}):
+        if owner and file.exists() and file.stat().st_uid != owner:
+            yield fault(f"{file} is another user's, so the daemon cannot use it; run: chown {owner} {file}")
+    if (free := shutil.disk_usage(folder).free) < LITTLE_ROOM:
+        yield warning(f"only {free >> 20} MB are free at {folder}; on a full disk, acks stop")
+    yield ok(f"sound, at revision {site.store.revision()}")
+
+
+def check_models(site: Site) -> Iterator[Finding]:
+    toolkit = site.toolkit()
+    list(read_whole(toolkit, [[stroke.drawn() for stroke in SimulatedWriter(0).page(40)]]))
+    yield ok(f"{toolkit.name} reads a simulated line")
+    if not absence(site.settings) and (caveat := site.galleries().caveat()):
+        yield warning(caveat)

@@ -1,0 +1,44 @@
+"""Moves a SQLite store into PostgreSQL: every table, open sessions included."""
+
+from contextlib import closing
+
+import sqlalchemy as sql
+
+from wid_stream.db import postgres, schema
+from wid_stream.db.database import copy_rows
+from wid_stream.db.store import Store
+from wid_stream.errors import UserError
+from wid_stream.settings import Settings
+
+
+def move_to_postgres(settings: Settings) -> int:
+    """Returns the number of rows. The files are deleted once the copy is committed: no erasure would reach them."""
+    folder = settings.data
+    if not settings.database:
+        raise UserError("first set `database` to the PostgreSQL database that the store should move to")
+    if not (folder / "registry.db").exists():
+        raise UserError(f"{folder} holds no SQLite store")
+    with (
+        closing(Store(folder)) as source,
+        source.serving(),
+        closing(Store(folder, shared=postgres.connect(settings))) as target,
+    ):
+        _, moved = target.journal, 0  # opening it makes its tables
+        with source.registry.writing() as registry, source.journal.writing() as journal:
+            with target.registry.writing() as new:
+                if new.scalar(sql.select(schema.site.c.revision)) or _count(new, schema.sessions):
+                    raise UserError(f"{target.registry.name} holds a store already; name an empty one")
+                new.execute(schema.site.delete())
+                for old, part in ((registry, schema.registry), (journal, schema.journal)):
+                    for table in part.sorted_tables:
+                        copy_rows(old, new, table)
+                        if (count := _count(new, table)) != _count(old, table):
+                            raise UserError(f"the table {table.name} did not arrive whole, so nothing was moved")
+                        moved += count
+            for path in (*folder.glob("registry.db*"), *folder.glob("journal.db*")):
+                path.unlink()
+    return moved
+
+
+def _count(connection: sql.Connection, table: sql.Table) -> int:
+    return connection.execute(sql.select(sql.func.count()).select_from(table)).scalar_one()

@@ -1,0 +1,31 @@
+"""Gives a watch its pen. A pen is in one person's hands at a time."""
+
+import time
+from collections.abc import Collection
+from math import inf
+
+import sqlalchemy as sql
+
+from wid_stream.db.database import new_key
+from wid_stream.db.directory import pen_assignments
+from wid_stream.db.schema import placements, watches
+from wid_stream.db.store import Edit
+from wid_stream.errors import UserError
+from wid_stream.wire import topic_id
+
+
+def new_watch(edit: Edit, sitting: int | None, writer: int) -> int:
+    key = new_key()
+    edit.connection.execute(watches.insert(), {"id": key, "sitting_id": sitting, "writer_id": writer})
+    return key
+
+
+def place(edit: Edit, watch: int, pen: str, seat: str = "", exempt: bool = False) -> None:
+    """From now on. An empty pen means none."""
+    row = {"id": new_key(), "watch_id": watch, "since": time.time(), "seat": seat, "exempt": exempt}
+    edit.connection.execute(placements.insert(), row | {"pen": pen and topic_id(pen)})
+
+
+def require_free(connection: sql.Connection, pens: Collection[str]) -> None:
+    if taken := sorted({each.pen for each in pen_assignments(connection) if each.until == inf} & set(pens)):
+        raise UserError(f"in use in an open sitting or a live enrollment: the pen {', '.join(taken)}")

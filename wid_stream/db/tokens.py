@@ -1,0 +1,84 @@
+"""The console's access tokens. Only digests are stored, so a secret is seen once, when it is made."""
+
+import hashlib
+import secrets
+import time
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+import sqlalchemy as sql
+
+from wid_stream.db.database import new_key
+from wid_stream.db.schema import tokens
+from wid_stream.db.store import Store
+from wid_stream.errors import UserError
+from wid_stream.wire import topic_id
+
+Role: TypeAlias = Literal["administrator", "invigilator", "pad"]
+ROLES: tuple[Role, ...] = get_args(Role)
+LONGEST_LABEL = 100
+
+
+class Token(NamedTuple):
+    id: int
+    label: str
+    role: Role
+    pen: str | None
+    created_at: float
+    revoked_at: float | None
+
+    @property
+    def actor(self) -> str:
+        """For the audit log. Labels need not be unique, so the number goes with it."""
+        return f"{self.label} (token {self.id})"
+
+
+_TOKENS = sql.select(*(tokens.c[name] for name in Token._fields))
+
+
+def draft(label: str, role: str, pen: str | None) -> Token:
+    """Checked, but not stored."""
+    if not 0 < len(label := label.strip()) <= LONGEST_LABEL or not label.isprintable():
+        raise UserError(f"a token needs a label of up to {LONGEST_LABEL} characters, saying whose it is")
+    if not (known := next((each for each in ROLES if each == role), None)):
+        raise UserError(f"a token's role is one of {', '.join(ROLES)}")
+    if (role == "pad") != bool(pen):
+        raise UserError("a pad's token needs the pen that it writes as, and the other roles take none")
+    return Token(new_key(), label, known, topic_id(pen) if pen else None, time.time(), None)
+
+
+def create(store: Store, label: str, role: str, pen: str | None = None) -> tuple[Token, str]:
+    """Returns the token and its secret."""
+    token, secret = draft(label, role, pen), f"wid_{secrets.token_urlsafe(32)}"
+    with store.editing() as edit:
+        edit.connection.execute(tokens.insert(), token._asdict() | {"digest": _digest(secret)})
+        edit.record("create token", detail=f"{token.actor}: {role}")
+    return token, secret
+
+
+def first(store: Store) -> str | None:
+    """An administrator's secret, if this store has never had one. Revoking them all does not bring another."""
+    if any(each.role == "administrator" for each in listing(store)):
+        return None
+    return create(store, "first start", "administrator")[1]
+
+
+def listing(store: Store) -> list[Token]:
+    return [Token(*row) for row in store.registry.rows(_TOKENS.order_by(tokens.c.created_at))]
+
+
+def verify(store: Store, secret: str) -> Token | None:
+    rows = store.registry.rows(_TOKENS.where(tokens.c.digest == _digest(secret), tokens.c.revoked_at.is_(None)))
+    return Token(*rows[0]) if rows else None
+
+
+def revoke(store: Store, key: int) -> None:
+    if not (token := next((each for each in listing(store) if each.id == key and not each.revoked_at), None)):
+        raise UserError(f"no token in force has the number {key}", "`wid-stream tokens list` shows them")
+    with store.editing() as edit:
+        edit.connection.execute(tokens.update().where(tokens.c.id == key).values(revoked_at=time.time()))
+        edit.record("revoke token", detail=token.actor)
+
+
+def _digest(secret: str) -> bytes:
+    # 256 random bits cannot be guessed, so a slow or salted hash would add nothing.
+    return hashlib.sha256(secret.encode()).digest()

@@ -1,0 +1,1 @@
+"""Exam sittings: seat plans, seating, reviews, reports and evidence."""

@@ -1,0 +1,1 @@
+"""What a plugin can offer, and how the installed ones are found."""

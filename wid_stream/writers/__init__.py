@@ -1,0 +1,1 @@
+"""Enrolled writers: enrollment, profiles, groups, export and erasure."""
