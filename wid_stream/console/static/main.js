@@ -1,6 +1,7 @@
 // Signs in, and shows the page that the address names.
 
-import { api, token } from "./api.js";
+import { api, persistently, token } from "./api.js";
+import { connection } from "./connection.js";
 import { pad } from "./pad/page.js";
 import { access } from "./pages/access.js";
 import { evidence } from "./pages/evidence.js";
@@ -8,7 +9,8 @@ import { live } from "./pages/live.js";
 import { reference } from "./pages/reference.js";
 import { sittings } from "./pages/sittings.js";
 import { writers } from "./pages/writers.js";
-import { ask, button, empty, field, fill, h, input, name, sentence } from "./ui.js";
+import { followLink, signInForm } from "./signing.js";
+import { ask, button, dialog, empty, fill, h, name, notice, sentence } from "./ui.js";
 
 const PAGES = {
   Pad: pad,
@@ -21,78 +23,88 @@ const PAGES = {
 };
 const ALLOWED = { administrator: Object.keys(PAGES), invigilator: ["Sittings", "API"], pad: ["Pad"] };
 
-const main = document.querySelector("main");
+const [main, nav, menu] = ["main", "nav", "#menu"].map((selector) => document.querySelector(selector));
 let me;
-let leaving = new AbortController();
+let showing = new AbortController();
+
+function leave() {
+  showing.abort();
+  for (const open of document.querySelectorAll("dialog")) open.close();
+  menu.setAttribute("aria-expanded", false);
+  fill(main);
+}
 
 async function show() {
-  if (takeToken()) return location.reload();
-  if (!me) return;
-  leaving.abort();
-  leaving = new AbortController();
-  for (const open of document.querySelectorAll("dialog")) open.close();
+  leave();
   const [, wanted, key] = location.hash.split("/");
-  const allowed = ALLOWED[me.role];
+  const allowed = ALLOWED[me.role] ?? ["API"];
   const title = allowed.find((each) => each.toLowerCase() === wanted) ?? allowed[0];
   const link = (each) => h("a", { href: `#/${each.toLowerCase()}`, "aria-current": each === title && "page" }, each);
-  fill(document.querySelector("nav"), allowed.length > 1 && allowed.map(link));
+  fill(nav, allowed.length > 1 && allowed.map(link));
+  menu.hidden = allowed.length === 1;
   document.title = `${title} · wid-stream`;
   const root = h("div.page");
   fill(main, root);
-  try {
-    await PAGES[title](root, { me, key: Number(key) || null, signal: leaving.signal, reload: show });
-  } catch (error) {
-    fill(root, empty("This page cannot be shown", sentence(error.message)));
+
+  /** Draws the page anew in place, leaving dialogs open. It does nothing once the page has been left. */
+  async function reload() {
+    if (!root.isConnected) return;
+    showing.abort();
+    const { signal } = (showing = new AbortController());
+    try {
+      await persistently(() => PAGES[title](root, { me, key: Number(key) || null, signal, reload }), signal);
+    } catch (error) {
+      if (!signal.aborted) fill(root, empty("This page cannot be shown", sentence(error.message)));
+    }
   }
+  await reload();
 }
 
-/** A link's token is taken out of the address at once, so that it is not seen or bookmarked. */
-function takeToken() {
-  const [, secret] = location.hash.match(/^#token=([\w-]+)$/) ?? [];
-  if (secret) {
-    token.set(secret);
-    history.replaceState(null, "", "/");
-  }
-  return secret;
-}
-
-function signIn() {
-  const secret = input("token", {
-    type: "password",
-    pattern: ".*wid_[\\w\\-]+\\s*",
-    title: "A token begins with wid_",
-  });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    token.set(secret.value.match(/wid_[\w-]+(?=\s*$)/)[0]);
-    location.reload();
-  };
-  fill(
-    main,
-    h(
-      "form.card.sign-in",
-      { onsubmit },
-      h("h1", "Sign in"),
-      h("p", "Open the link that ", h("code", "wid-stream serve"), " printed at its first start, or paste it here."),
-      field("Link or token", secret),
-      h("button.primary", "Sign in"),
-      h(
-        "p.muted",
-        "Lost or revoked? This makes another:",
-        h("pre", "wid-stream tokens create NAME --role administrator"),
-      ),
-    ),
+/** Says why a link was turned down, and leaves whoever is signed in as they are. */
+function reportLink({ message }) {
+  if (!me) return fill(main, signInForm(sentence(message)));
+  dialog(
+    "The link was not accepted",
+    "",
+    notice("bad", sentence(message)),
+    h("p", "You are still signed in as ", name(me.label), "."),
   );
 }
 
+function onAddress({ oldURL }) {
+  if (location.hash.startsWith("#tok")) return followLink(oldURL).catch(reportLink);
+  if (!me) return;
+  show();
+  main.focus({ preventScroll: true });
+}
+
+function onConnection() {
+  const text = "Reconnecting. The daemon does not answer, so what you see may be out of date.";
+  fill(document.querySelector("#connection"), connection.lost && notice("bad", text));
+}
+
 async function start() {
-  takeToken();
-  addEventListener("hashchange", show);
-  if (!token.get()) return signIn();
-  me = await api("GET", "/me");
-  const signOut = () => ask("Sign out?", h("p", "You will need your link to sign in again."), "Sign out", token.forget);
+  let replaced = false;
+  token.addEventListener("change", () => {
+    replaced = true;
+    me = null;
+    leave();
+    location.reload();
+  });
+  connection.addEventListener("change", onConnection);
+  addEventListener("hashchange", onAddress);
+  menu.onclick = () => menu.setAttribute("aria-expanded", menu.getAttribute("aria-expanded") !== "true");
+  nav.onclick = () => menu.setAttribute("aria-expanded", false);
+
+  const refusal = await followLink().catch((error) => error);
+  if (replaced) return;
+  if (!token.get()) return fill(main, signInForm(refusal ? sentence(refusal.message) : token.takeFarewell()));
+  me = await persistently(() => api("GET", "/me"));
+  const signOut = () =>
+    ask("Sign out?", h("p", "You will need your link to sign in again."), "Sign out", () => token.forget());
   fill(document.querySelector("#who"), name(me.label), button("Sign out", signOut, ".plain"));
-  await show();
+  show();
+  if (refusal) reportLink(refusal);
 }
 
 start().catch((error) => fill(main, empty("The console cannot start", sentence(error.message))));

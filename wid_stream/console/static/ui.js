@@ -1,5 +1,9 @@
 // The pages' building blocks. Text only ever becomes a text node, so no name or note can turn into markup.
 
+import { connection } from "./connection.js";
+
+const CONTROLS = "a[href], button, input, select, textarea, summary";
+
 const nodes = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** `h("button.primary", { onclick }, "Save")` */
@@ -9,14 +13,24 @@ export function h(selector, ...children) {
   element.classList.add(...classes);
   const properties = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(properties)) {
-    if (name.includes("-") || name === "list") element.setAttribute(name, value);
+    if (name.includes("-") || ["list", "role"].includes(name)) element.setAttribute(name, value);
     else element[name] = value;
   }
   element.append(...nodes(children));
   return element;
 }
 
-export const fill = (element, ...children) => element.replaceChildren(...nodes(children));
+/** Replaces the children. A focus that was among them goes to the control in its place, or else to `element`. */
+export function fill(element, ...children) {
+  const focused = element.contains(document.activeElement) && document.activeElement;
+  const before = focused ? [...element.querySelectorAll(CONTROLS)] : [];
+  element.replaceChildren(...nodes(children));
+  if (!focused || focused === document.activeElement) return;
+  const after = element.querySelectorAll(CONTROLS);
+  const heir = focused.isConnected ? focused : after.length === before.length && after[before.indexOf(focused)];
+  if (!heir) element.tabIndex = -1;
+  (heir || element).focus({ preventScroll: true });
+}
 
 const drawn = new WeakMap();
 
@@ -25,6 +39,30 @@ export function refill(element, data, draw) {
   const key = JSON.stringify(data);
   if (drawn.get(element) !== key) fill(element, draw());
   drawn.set(element, key);
+}
+
+/**
+ * Keeps one child of `parent` for each item: `make(item)` builds it once, and `update(child, item)` draws it.
+ * While the list is pointed at or has the keyboard's focus, no child moves or goes, and new ones join at the end;
+ * a child whose item has gone gets the class `gone`. Pass `rearrange` when the user asked for another order.
+ */
+export function steadyList(parent, items, { key, make, update, rearrange = false }) {
+  const children = new Map([...parent.children].map((child) => [child.dataset.key, child]));
+  const pointedAt = matchMedia("(any-hover: hover)").matches && parent.matches(":hover");
+  const held = !rearrange && (pointedAt || Boolean(parent.querySelector(":focus-visible")));
+  const wanted = items.map((item) => {
+    const child = children.get(String(key(item))) ?? parent.appendChild(make(item));
+    child.dataset.key = key(item);
+    child.classList.remove("gone");
+    children.delete(child.dataset.key);
+    update(child, item);
+    return child;
+  });
+  for (const child of children.values()) {
+    if (held) child.classList.add("gone");
+    else child.remove();
+  }
+  if (!held && wanted.some((child, index) => child !== parent.children[index])) fill(parent, wanted);
 }
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -42,20 +80,23 @@ export function toast(text, tone = "good") {
 
 export const notice = (tone, ...children) => h(`div.notice.${tone}`, ...children);
 
-/** It is disabled while its action runs, and a refusal is shown. */
+/** It rests while its action runs, without losing the focus. A failure is shown in its form or dialog, or as a toast. */
 export function button(label, action, look = "") {
   const element = h(`button${look}`, { type: "button" }, label);
   element.onclick = async () => {
-    const faults = element.closest("dialog")?.querySelector(".faults");
+    if (element.hasAttribute("aria-disabled")) return;
+    const faults = (element.closest("dialog") ?? element.form)?.querySelector(".faults");
     faults?.replaceChildren();
-    element.disabled = true;
+    element.setAttribute("aria-disabled", true);
     try {
       await action();
     } catch (error) {
-      if (faults) fill(faults, notice("bad", sentence(error.message)));
+      if (error.name === "AbortError") return; // the user called it off
+      if (faults?.isConnected) fill(faults, notice("bad", sentence(error.message)));
       else toast(error.message, "bad");
+    } finally {
+      element.removeAttribute("aria-disabled");
     }
-    element.disabled = false;
   };
   return element;
 }
@@ -107,61 +148,86 @@ export function suggesting(key, options, more) {
   return [input(key, { list: list.id, ...more }), list];
 }
 
-export function table(header, rows) {
-  const cells = (tag, row) =>
-    h(
-      "tr",
-      row.map((cell) => h(tag, [cell])),
-    );
-  return h(
-    "div.card.table",
-    h(
-      "table",
-      h("thead", cells("th", header)),
-      h(
-        "tbody",
-        rows.map((row) => cells("td", row)),
-      ),
-    ),
+/** `options` maps each value to its label. */
+export const select = (key, options, more = {}) =>
+  h(
+    "select",
+    { name: key, ...more },
+    Object.entries(options).map(([value, label]) => h("option", { value }, label)),
   );
+
+/** A table's row. On a phone it becomes a card, where each cell is shown with its column's title. */
+export const tableRow = (header, cells = []) =>
+  h(
+    "tr",
+    header.map((title, column) => h("td", { "data-label": title }, [cells[column]])),
+  );
+
+/** `header` holds the columns' titles, which is "" for a column of buttons. */
+export function table(header, rows) {
+  const titles = header.map((title) => h("th", { scope: "col" }, title || h("span.unseen", "Actions")));
+  const body = rows.map((cells) => tableRow(header, cells));
+  return h("div.card.table", h("table", h("thead", h("tr", titles)), h("tbody", body)));
 }
 
+/** A modal dialog. Its `closed` is a signal that aborts when it is closed in any way. */
 export function dialog(title, look, ...children) {
-  const element = h(`dialog${look}`, { "aria-label": title, onclose: () => element.remove() });
-  const close = h("button.plain", { onclick: () => element.close(), "aria-label": "Close" }, "✕");
+  const closing = new AbortController();
+  function onclose() {
+    closing.abort();
+    element.remove();
+    if (document.activeElement === document.body) document.querySelector("main").focus({ preventScroll: true });
+  }
+  const element = h(`dialog${look}`, { "aria-label": title, onclose, closed: closing.signal });
+  const close = h("button.plain.close", { onclick: () => element.close(), "aria-label": "Close" }, "✕");
   fill(element, h("div.heading", h("h2", title), close), children);
   document.body.append(element);
   element.showModal();
-  element.querySelector("input")?.focus();
+  element.querySelector("input, select")?.focus();
   return element;
 }
 
-/** A form in a dialog. `act` gets its fields; the dialog closes unless that is refused or returns false. */
+/**
+ * A form in a dialog. `act(fields, signal)` gets its fields, which cannot be edited meanwhile, and a signal that
+ * aborts if the dialog is closed. The dialog closes unless `act` fails or returns false. Returns the submit button.
+ */
 export function ask(title, content, label, act, look = ".primary") {
-  const form = h("form", content, h("div.faults"));
-  const submit = button(
-    label,
-    async () => {
-      if (form.reportValidity() && (await act(form.elements)) !== false) element.close();
-    },
-    look,
-  );
+  const fields = h("div.fields", content);
+  async function run() {
+    if (!form.reportValidity()) return;
+    submit.focus();
+    fields.inert = true;
+    try {
+      if ((await act(form.elements, element.closed)) !== false) element.close();
+    } finally {
+      fields.inert = false;
+    }
+  }
+  const [cancel, submit] = [button("Cancel", () => element.close()), button(label, run, look)];
   submit.type = "submit";
-  form.onsubmit = (event) => event.preventDefault();
-  form.append(
-    h(
-      "div.tools",
-      button("Cancel", () => element.close()),
-      submit,
-    ),
+  const form = h(
+    "form",
+    { onsubmit: (event) => event.preventDefault() },
+    fields,
+    h("div.faults", { role: "alert" }),
+    h("div.tools", cancel, submit),
   );
   const element = dialog(title, "", form);
   return submit;
 }
 
-/** A place for the notice that what is shown may be out of date, and the function that keeps it. */
+/** A place for the notice that a page is behind, and the `onFault` that keeps it. A lost connection has its own. */
 export function faultLine() {
-  const line = h("div");
-  const draw = (error) => error && notice("bad", `${sentence(error.message)} What you see may be out of date.`);
-  return [line, (error) => refill(line, error?.message ?? null, () => draw(error))];
+  const line = h("div", { role: "alert" });
+  function onFault(error) {
+    const text = error && !connection.lost && `${sentence(error.message)} What you see may be out of date.`;
+    refill(line, text || null, () => text && notice("bad", text));
+  }
+  return [line, onFault];
+}
+
+/** The daemon would refuse the file too, but a browser that is cut off mid-upload shows no reason. */
+export function checkSize(file, me) {
+  if (file.size > me.largest_upload_mb * 2 ** 20)
+    throw new Error(`${file.name} is larger than ${me.largest_upload_mb} MB`);
 }

@@ -1,12 +1,12 @@
 // Shows a page of evidence exactly as it would be saved, in a frame where no script can run.
 
-import { api, request, save } from "../api.js";
-import { button, dialog, field, fill, h, heading, input, suggesting } from "../ui.js";
-import { checkSize } from "./writer.js";
+import { api, LONG, request, save } from "../api.js";
+import { button, checkSize, dialog, field, fill, h, heading, input, suggesting } from "../ui.js";
 
 export async function showEvidence(method, path, options, footer) {
   const frame = h("iframe", { title: "Evidence", sandbox: "allow-same-origin allow-modals" });
-  const refresh = async () => (frame.srcdoc = await (await request(method, path, options)).text());
+  const refresh = async () =>
+    (frame.srcdoc = await (await request(method, path, { patience: LONG, ...options })).text());
   await refresh();
   const saveIt = () =>
     save(

@@ -1,6 +1,6 @@
 // Live: every active pen, pushed by the daemon. With thousands of pens only the first rows are drawn.
 
-import { events, repeat } from "../api.js";
+import { follow } from "../api.js";
 import {
   badge,
   button,
@@ -17,11 +17,14 @@ import {
   refill,
   searchBox,
   sentence,
+  steadyList,
   table,
+  tableRow,
 } from "../ui.js";
 import { showEvidence } from "./evidence.js";
 
 const PAGE = 100;
+const COLUMNS = ["Pen", "State", "Writer", "Characters", "Note", ""];
 const troubled = (row) => Boolean(row.problem) || ["mismatched", "unknown"].includes(row.state);
 const FILTERS = {
   All: () => true,
@@ -61,7 +64,7 @@ export async function live(root, { me, signal }) {
     ];
   }
 
-  function draw() {
+  function draw(rearrange = true) {
     const found = [...pens.values()].filter((row) => matches(search, row.pen, row.writer));
     Object.entries(FILTERS).forEach(([label, test], index) => {
       choices[index].ariaPressed = label === filter;
@@ -79,7 +82,7 @@ export async function live(root, { me, signal }) {
         ],
     );
     refill(list, [rows.length > 0, pens.size > 0], () => {
-      if (rows.length) return table(["Pen", "State", "Writer", "Characters", "Note", ""], []);
+      if (rows.length) return table(COLUMNS, []);
       if (pens.size) return empty("No pen matches", "Try another search or filter.");
       return empty(
         "No pen is writing",
@@ -90,46 +93,27 @@ export async function live(root, { me, signal }) {
     });
     const body = list.querySelector("tbody");
     if (!body) return;
-    // Cells are redrawn one by one, so that a button outlives the count that ticks beside it.
-    rows.slice(0, shown).forEach((row, index) => {
-      const line =
-        body.rows[index] ??
-        body.appendChild(
-          h(
-            "tr",
-            cells(row).map(() => h("td")),
-          ),
-        );
-      const key = { ...row, characters: row.characters > 0 };
-      cells(row).forEach((cell, column) => refill(line.cells[column], column === 3 ? row : key, () => cell));
-    });
-    while (body.rows.length > Math.min(rows.length, shown)) body.lastChild.remove();
+    steadyList(body, rows.slice(0, shown), { key: (row) => row.pen, make: () => tableRow(COLUMNS), update, rearrange });
   }
 
-  async function follow() {
-    let first = true;
-    for await (const { changed, gone, fleet } of events("/pens/feed", signal)) {
-      if (first) pens.clear();
-      first = false;
-      for (const row of changed) pens.set(row.pen, row);
-      for (const pen of gone) pens.delete(pen);
-      const { trouble, partitions, workers } = fleet;
-      const well = partitions > 1 || workers.length > 1 ? count(workers.length, "worker") : "connected";
-      refill(status, trouble ?? well, () => (trouble ? badge("mismatched", trouble) : badge("open", well)));
-      onFault(null);
-      if (!document.hidden) draw();
-    }
-    throw new Error("The connection to the daemon was lost.");
+  /** Cells are redrawn one by one, so that a button outlives the count that ticks beside it. */
+  function update(line, row) {
+    const key = { ...row, characters: row.characters > 0 };
+    cells(row).forEach((cell, column) => refill(line.cells[column], column === 3 ? row : key, () => cell));
   }
 
-  await repeat(
-    signal,
-    1000,
-    follow,
-    (error) => {
-      refill(status, "lost", () => badge("silent", "reconnecting"));
-      onFault(error);
-    },
-    0,
-  );
+  function onEvent({ changed, gone, fleet }, first) {
+    if (first) pens.clear();
+    for (const row of changed) pens.set(row.pen, row);
+    for (const pen of gone) pens.delete(pen);
+    const { trouble, partitions, workers } = fleet;
+    const well = partitions > 1 || workers.length > 1 ? count(workers.length, "worker") : "connected";
+    refill(status, trouble ?? well, () => (trouble ? badge("mismatched", trouble) : badge("open", well)));
+    if (!document.hidden) draw(false);
+  }
+
+  follow("/pens/feed", signal, onEvent, (error) => {
+    if (error) refill(status, "lost", () => badge("silent", "reconnecting"));
+    onFault(error);
+  });
 }

@@ -1,9 +1,24 @@
 // The list of sittings, and making one from a seat plan.
 
 import { api } from "../api.js";
-import { ask, badge, button, count, empty, field, fill, h, heading, input, name, notice, table, tick } from "../ui.js";
+import {
+  ask,
+  badge,
+  button,
+  checkSize,
+  count,
+  empty,
+  field,
+  fill,
+  h,
+  heading,
+  input,
+  name,
+  notice,
+  table,
+  tick,
+} from "../ui.js";
 import { sitting } from "./sitting.js";
-import { checkSize } from "./writer.js";
 
 const ORDER = ["open", "planned", "closed"];
 const MOST_NAMED = 12;

@@ -5,6 +5,7 @@ import {
   ask,
   badge,
   button,
+  checkSize,
   count,
   dialog,
   empty,
@@ -63,12 +64,6 @@ export function upload({ me, reload }, names, value = "") {
     await reload();
     reportEnrollment({ ...done, warnings: [...new Set(warnings)] });
   });
-}
-
-/** The daemon would refuse it too, but a browser that is cut off mid-upload shows no reason. */
-export function checkSize(file, me) {
-  if (file.size > me.largest_upload_mb * 2 ** 20)
-    throw new Error(`${file.name} is larger than ${me.largest_upload_mb} MB`);
 }
 
 export async function writer(root, page) {
