@@ -1,6 +1,7 @@
 """The registry or the journal, in either kind of database: brought up to date, and written a transaction at a time."""
 
 import secrets
+import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -13,24 +14,31 @@ import sqlalchemy as sql
 
 from wid_stream.errors import UserError
 
-Transaction: TypeAlias = AbstractContextManager[sql.Connection]
+Connection: TypeAlias = sql.Connection  # for code outside this package, which only hands one on
+Transaction: TypeAlias = AbstractContextManager[Connection]
+
+# What a database raises when it is down, busy, full or damaged. `cause_of` words one for the user.
+DATABASE_ERRORS = (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error)
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 PATIENCE = 30  # seconds to wait for another writer
 
 
 def new_key() -> int:
-    """Positive, and exact as a JavaScript number."""
+    """A random key for a new row: positive, and exact as a JavaScript number."""
     return secrets.randbits(52) + 1
 
 
 def cause_of(error: BaseException) -> str:
-    """The first line alone: PostgreSQL's further ones may quote a row."""
+    """An error's message, cut to its first line, since PostgreSQL's further ones may quote a row."""
     return str(getattr(error, "orig", None) or error).partition("\n")[0]
 
 
 class Database(ABC):
-    """The engine commits each statement by itself, unless one of the `begin` statements has opened a transaction."""
+    """One part of the store, "registry" or "journal", migrated to the present schema as it is opened.
+
+    The engine commits each statement by itself, unless `reading` or `writing` has opened a transaction.
+    """
 
     begin_reading: str
     begin_writing: str
@@ -43,14 +51,15 @@ class Database(ABC):
             raise UserError(f"{name} cannot be opened: {cause_of(error)}") from None
 
     def reading(self) -> Transaction:
-        """Sees one moment throughout."""
+        """A transaction that sees one moment throughout."""
         return self._transaction(self.begin_reading)
 
     def writing(self) -> Transaction:
-        """Waits until no other such transaction is open."""
+        """A transaction that may write. It waits until no other such transaction is open."""
         return self._transaction(self.begin_writing)
 
     def rows(self, query: sql.Select[*tuple[Any, ...]], **values: object) -> Sequence[sql.Row[*tuple[Any, ...]]]:
+        """Run one query outside any transaction."""
         with self.engine.connect() as connection:
             return connection.execute(query, values).all()
 
@@ -59,6 +68,7 @@ class Database(ABC):
         """Be rid of the copies that the database keeps of deleted rows, as far as a client can."""
 
     def close(self) -> None:
+        """Close the pooled connections."""
         self.engine.dispose()
 
     @contextmanager
@@ -105,6 +115,6 @@ def put(
 
 
 def copy_rows(source: sql.Connection, target: sql.Connection, table: sql.Table, *where: Any) -> None:
-    """Rows whose key the target has already are left as they are."""
+    """Copy a table's rows, but for those whose key the target has already."""
     for rows in source.execute(table.select().where(*where).execution_options(yield_per=200)).mappings().partitions():
         put(target, table, [dict(row) for row in rows], replacing=False)
