@@ -1,5 +1,6 @@
 """The registry and the journal, in the data folder or in PostgreSQL, and the revision that daemons follow."""
 
+import copy
 import getpass
 import os
 import secrets
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import sqlalchemy as sql
 from filelock import FileLock, Timeout
@@ -38,10 +40,11 @@ class Edit:
 
 
 class Store:
-    """`actor` is who the audit log says acted: by default the user who runs the program."""
+    """A site's two databases. `actor` is who the audit log says acted: by default the user who runs the program."""
 
     def __init__(self, folder: Path, actor: str | None = None, shared: sql.Engine | None = None) -> None:
-        self.folder, self.actor, self.shared = folder, actor or _user(), shared
+        self.folder, self.actor, self.shared = folder, actor or system_user(), shared
+        self._opened: dict[str, Database] = {}
         if shared:
             self.registry = self._open("registry")  # first, so that a server that is down leaves no folder behind
         try:
@@ -53,10 +56,7 @@ class Store:
                 self.registry = self._open("registry")
         except OSError as error:
             raise UserError(f"the data folder {folder} cannot be used: {error.strerror}") from None
-        if not self.registry.rows(sql.select(schema.site)):
-            with self.registry.writing() as connection:
-                if not connection.scalar(sql.select(schema.site)):
-                    connection.execute(schema.site.insert(), {"id": secrets.token_hex(8), "revision": 0})
+        self._give_an_id()
         self.rebuilding = postgres.RebuildingLock(shared) if shared else FileLock(folder / "rebuild.lock", mode=0o600)
 
     @classmethod
@@ -67,9 +67,18 @@ class Store:
             raise UserError(f"{settings.data} holds a SQLite store; `wid-stream move-store` moves it into the database")
         return cls(settings.data, shared=postgres.connect(settings))
 
-    @cached_property
+    def acting_as(self, actor: str) -> Self:
+        """The same databases, with another name in the audit log."""
+        view = copy.copy(self)
+        view.actor = actor
+        return view
+
+    @property
     def journal(self) -> Database:
-        return self._open("journal")
+        """It is opened at first use, since most commands need only the registry."""
+        if "journal" not in self._opened:
+            self._opened["journal"] = self._open("journal")
+        return self._opened["journal"]
 
     @cached_property
     def id(self) -> str:
@@ -81,8 +90,8 @@ class Store:
     @contextmanager
     def editing(self) -> Iterator[Edit]:
         with self.registry.writing() as connection:
-            bump = schema.site.update().values(revision=schema.site.c.revision + 1).returning(schema.site.c.revision)
-            yield Edit(connection, connection.execute(bump).scalar_one(), self.actor)
+            connection.execute(schema.site.update().values(revision=schema.site.c.revision + 1))
+            yield Edit(connection, connection.execute(sql.select(schema.site.c.revision)).scalar_one(), self.actor)
 
     @contextmanager
     def serving(self) -> Iterator[None]:
@@ -98,8 +107,14 @@ class Store:
 
     def close(self) -> None:
         self.registry.close()
-        if "journal" in vars(self):
-            self.journal.close()
+        for database in self._opened.values():
+            database.close()
+
+    def _give_an_id(self) -> None:
+        if not self.registry.rows(sql.select(schema.site)):
+            with self.registry.writing() as connection:
+                if not connection.scalar(sql.select(schema.site)):
+                    connection.execute(schema.site.insert(), {"id": secrets.token_hex(8), "revision": 0})
 
     def _open(self, part: str) -> Database:
         return postgres.PostgresDatabase(self.shared, part) if self.shared else SqliteDatabase(self.folder, part)
@@ -123,7 +138,8 @@ def absence(settings: Settings) -> str | None:
         engine.dispose()
 
 
-def _user() -> str:
+def system_user() -> str:
+    """The name of whoever runs the program."""
     try:
         return os.environ.get("SUDO_USER") or getpass.getuser()
     except (KeyError, OSError):  # a container may run under a number that has no name
