@@ -2,8 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from math import isfinite
 
 import msgspec
 
@@ -14,6 +15,8 @@ NOT_A_PEN = re.compile("erase|rubber|highlight|shader", re.IGNORECASE)
 
 
 class FileReader(ABC):
+    """A reader of one format, which has a `name` for programs and a `title` for messages."""
+
     name: str
     title: str
 
@@ -22,7 +25,7 @@ class FileReader(ABC):
 
     def read(self, content: bytes) -> list[Stroke]:
         try:
-            return self.parse(content)
+            return [_without_gaps(stroke) for stroke in self.parse(content) if stroke.x or stroke.y]
         except RecursionError:
             raise InkError(f"it is not {self.title}: it is nested too deeply, or refers to itself") from None
         except (ValueError, OverflowError, msgspec.DecodeError) as error:
@@ -32,6 +35,19 @@ class FileReader(ABC):
     @abstractmethod
     def parse(self, content: bytes) -> list[Stroke]:
         """Raises `ValueError` with the cause, or `InkError` with the whole message."""
+
+
+def complete(values: Iterable[float | None]) -> list[float] | None:
+    """The values, or None if any is missing."""
+    listed = list(values)
+    known = [value for value in listed if value is not None]
+    return known if len(known) == len(listed) else None
+
+
+def _without_gaps(stroke: Stroke) -> Stroke:
+    """Time and pressure are never analysed, so a gap in either costs the stroke only that channel."""
+    times, pressures = (values if values and isfinite(sum(values)) else None for values in (stroke.t, stroke.p))
+    return msgspec.structs.replace(stroke, t=times, p=pressures)
 
 
 @contextmanager

@@ -8,6 +8,8 @@ from wid_stream import Stroke
 
 
 class Iam(FileReader):
+    """Reads the strokes of a whiteboard session."""
+
     name = "iam"
     title = "IAM-OnDB XML"
 

@@ -6,31 +6,42 @@ from typing import Any
 
 import msgspec
 
-from wid_formats.base import NOT_A_PEN, FileReader
-from wid_formats.text import load_json
+from wid_formats.base import NOT_A_PEN, FileReader, complete
+from wid_formats.sniff import HEAD, IINK
+from wid_formats.text import decode, load_json, unknown_json
 from wid_stream import Stroke
 
 
 class Pointer(msgspec.Struct):
+    """One point of a stroke that is a list of points."""
+
     x: float
     y: float
     t: float | None = None
 
 
 class Axes(msgspec.Struct):
+    """A stroke that is a list for each axis."""
+
     x: list[float]
     y: list[float]
-    t: list[float] | None = None
+    t: list[float | None] | None = None
     timestamp: datetime | float | None = None
 
 
 class Iink(FileReader):
+    """Reads strokes wherever they lie in the document."""
+
     name = "iink"
     title = "MyScript iink JSON"
 
     def parse(self, content: bytes) -> list[Stroke]:
         strokes: dict[object, Stroke] = {}
-        for number, item in enumerate(_items(load_json(content))):
+        document = load_json(content)
+        items = list(_items(document))
+        if document and not items and not IINK.search(decode(content[:HEAD])):
+            raise unknown_json(document)
+        for number, item in enumerate(items):
             try:
                 stroke = _stroke(item)
             except ValueError as error:
@@ -62,10 +73,9 @@ def _stroke(item: dict[str, Any]) -> Stroke:
     """Without pressure: iink computes it from distance, so it says nothing of the writer."""
     if "pointers" in item:
         pointers = msgspec.convert(item["pointers"], list[Pointer], strict=False)
-        times = [pointer.t for pointer in pointers if pointer.t is not None]
         x, y = [pointer.x for pointer in pointers], [pointer.y for pointer in pointers]
-        return Stroke(x, y, times if len(times) == len(pointers) else None)
+        return Stroke(x, y, complete(pointer.t for pointer in pointers))
     axes = msgspec.convert(item, Axes, strict=False)
     # JIIX counts from each stroke's own timestamp.
     start = axes.timestamp.replace(tzinfo=UTC).timestamp() * 1000 if isinstance(axes.timestamp, datetime) else 0
-    return Stroke(axes.x, axes.y, [start + time for time in axes.t] if axes.t else None)
+    return Stroke(axes.x, axes.y, [start + time for time in complete(axes.t or ()) or ()])

@@ -12,6 +12,8 @@ PLACES = {"x": 0, "y": 1, "time": 2, "state": 3, "pressure": 6}
 
 
 class Svc(FileReader):
+    """Reads the rows in which the pen is down."""
+
     name = "svc"
     title = "an SVC recording"
 

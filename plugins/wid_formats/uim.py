@@ -14,6 +14,8 @@ PARSING = Lock()  # The library decodes every file into the same protobuf object
 
 
 class Uim(FileReader):
+    """Reads the sensor data behind the strokes that are on the page."""
+
     name = "uim"
     title = "Wacom UIM"
 

@@ -1,5 +1,8 @@
 """Read bytes as the commands do, and some ink to read."""
 
+import io
+import zipfile
+
 from wid_stream import Stroke
 from wid_stream.plugin.discovery import Plugins
 from wid_stream.plugin.ink_files import read_ink
@@ -17,3 +20,10 @@ def read(name, content=None):
 
 def xs(name, content):
     return [stroke.x for stroke in read(name, content)]
+
+
+def zipped(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, member in members.items():
+            archive.writestr(path, member)
+    return content.getvalue()

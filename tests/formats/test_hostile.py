@@ -2,7 +2,7 @@ import gzip
 import time
 
 import pytest
-from reading import read, xs
+from reading import read, xs, zipped
 
 from wid_stream import InkError
 
@@ -17,6 +17,7 @@ FILES = {
     "deep-iink.json": ("[" * 100_000 + "]" * 100_000, "nested"),
     "circle.inkml": (f"<ink>{CONTEXTS}</ink>", "refers to itself"),
     "bomb.xopp": (gzip.compress(b"<xournal>") + gzip.compress(b" " * 2**20) * 50, "expands to more than"),
+    "bomb.rmdoc": (zipped({f"{page}.rm": b" " * 2**20 for page in range(20)}), "expands to more than"),
     "many-lines.csv": ("x,y" + "\n" * 3_000_000, "more than 2000000 lines"),
     "long-trace.inkml": (f"<ink><trace>{'1 2,' * 2_000_000}</trace></ink>", "too long"),
     "long-cell.csv": ("x,y\n" + "1" * 200_000, "cannot be split"),

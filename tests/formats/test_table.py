@@ -21,6 +21,8 @@ SAVED = {
     "long names": CLEAN.replace("stroke,x,y,time_ms", "Stroke ID,Pos X [mm],posY,Time (ms)"),
     "joined files": CLEAN.replace("\n1,7", f"\n{CLEAN.split()[0]}\n1,7"),
     "code page": f"Müller\n{CLEAN}".encode("cp1252"),
+    "newest first": "\n".join([CLEAN.split()[0], *CLEAN.split()[:0:-1]]),
+    "newest stroke first": "\n".join(CLEAN.split()[row] for row in (0, 4, 5, 1, 2, 3)),
     "minus sign": CLEAN.replace("-", "\u2212"),
 }
 
@@ -52,12 +54,24 @@ def test_hover_and_other_tools_are_left_out(column, cells):
     [
         "x,y\n1,0\n2,0\n\n3,0\n4,0",
         "x,y,eos\n1,0,0\n2,0,1\n3,0,0\n4,0,1",
+        "x,y,event\n4,0,up\n3,0,down\n9,0,move\n2,0,up\n1,0,down",
+        "id,stroke,x,y\n4,2,4,0\n3,2,3,0\n2,1,2,0\n1,1,1,0",
+        "stroke,x,y,time\n1,1,0,03.06.2026\n1,2,0,03.06.2026\n2,3,0,03.06.2026\n2,4,0,03.06.2026",
+        "stroke,x,y,t\n1,1,0,0\n1,2,0,8\n2,3,0,0\n2,4,0,8",
         "idx,x,y\n7,1,0\n7,2,0\n8,3,0\n8,4,0",
         "id,x,y,t\n1,1,0,0\n2,2,0,8\n3,3,0,300\n4,4,0,308",
     ],
 )
 def test_other_marks_of_a_lift(text):
     assert xs("a.csv", text) == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("pen", "hand"), [("pen", "touch"), ("TOOL_TYPE_STYLUS", "TOOL_TYPE_FINGER"), ("touch", "palm")]
+)
+def test_a_resting_hand_neither_joins_nor_cuts_a_stroke(pen, hand):
+    rows = f"down,1,0,{pen}\ndown,90,0,{hand}\nmove,2,0,{pen}\nup,91,0,{hand}\nup,3,0,{pen}"
+    assert xs("a.csv", f"event,x,y,pointerType\n{rows}") == [[1, 2, 3]]
 
 
 def test_an_unused_button_is_not_the_pens_tip():
@@ -79,6 +93,10 @@ def test_a_numbered_stroke_keeps_a_light_landing_but_not_a_hover():
         ("Time (µs)", "0", "8000"),
         ("t", "1700000000000.000", "1700000000000.008"),
         ("time", "10:00:59.996", "10:01:00.004"),
+        ("time", "03/06/2026 09:15:59.996", "03/06/2026 09:16:00.004"),
+        ("time", "6/3/2026 12:59:59.996 PM", "6/3/2026 1:00:00.004 PM"),
+        ("time", '"3 Jun 2026 9:15:00,000"', '"3 Jun 2026 9:15:00,008"'),
+        ("time", "45:59.996", "46:00.004"),
         ("time", "2024-01-02 10:00:00.000", "2024-01-02T10:00:00.008Z"),
     ],
 )
@@ -97,6 +115,7 @@ def test_time_becomes_milliseconds(column, first, second):
         ("stroke,x,y\n1,2,5,3,5", "line 2 has more values"),
         ("stroke;x;y\n1;987;1,234", "'1,234' may have decimals or thousands"),
         ("x,y,state\n1,2,maybe", "line 2: the pen's state is 'maybe'"),
+        ("x,y,event,pointerId\n1,1,down,1\n9,9,move,2\n2,2,up,1", "two pointers are down at once from line 2"),
         ("raw_x,pen_x,y\n1,2,3", "could both be x"),
         ("PK\3\4", "workbook"),
     ],

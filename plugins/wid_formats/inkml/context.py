@@ -78,8 +78,10 @@ class Definitions:
         return None if trace_format is None else self.layout(trace_format)
 
     def _writes(self, brush: Element) -> bool:
-        """Office and OneNote mark a highlighter only by how it mixes with the page."""
+        """Office and OneNote mark a highlighter only by how it mixes with the page, or by a see-through flat tip."""
         properties = {item.get("name", "").lower(): item.get("value", "") for item in brush.iterfind("brushproperty")}
+        if properties.get("tip", "").lower() == "rectangle" and float(properties.get("transparency") or 0) > 0:
+            return False
         if "rasterop" in properties:
             return properties["rasterop"].lower() != "maskpen"
         if (parent := self.find("brush", brush.get("brushref", ""))) is not None:

@@ -14,6 +14,8 @@ Axes = dict[str, list[float]]
 
 
 class InkML(FileReader):
+    """Reads W3C InkML, and joins the traces that continue one another."""
+
     name = "inkml"
     title = "InkML"
 

@@ -14,6 +14,7 @@ STRIDE = 8  # points; evens out clocks that tick slowly or deliver in bunches
 
 
 def to_milliseconds(times: list[float], runs: list[slice], columns: Columns) -> list[float]:
+    """The times of the rows, of which `runs` are the strokes."""
     if columns.time_unit:
         return [time * columns.time_unit for time in times]
     if any(":" in cell for cell in columns.cells.get("time", ())):

@@ -1,7 +1,9 @@
 """A point log's cells as numbers, however a spreadsheet spelled them."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from math import nan
@@ -13,15 +15,24 @@ GROUPED = {
 }
 PLAIN = str.maketrans({"\u2212": "-"} | dict.fromkeys(" '\u00a0\u2019\u202f\ufffd", ""))
 MISSING = ("", "-", "na", "n/a", "#n/a", "null", "none")
+TIME_OF_DAY = re.compile(r"(?<!\d)(\d\d?):(\d\d)(?::(\d\d))?(?:[.,:](\d+))?\s*(?:([ap])\.?\s?m\b)?", re.IGNORECASE)
+DATE_ALONE = re.compile(r"\d{1,4}[-/. ]+\w{1,9}[-/. ]+\d{1,4}")
 
 
 @dataclass
 class Columns:
+    """The cells of the columns that have a role, as text."""
+
     lines: list[int]  # each row's line in the file
     cells: dict[str, list[str]]  # by role
     time_unit: float | None = None
     grouping: bool = True  # whether a spreadsheet may have grouped the thousands
     points_may_group: bool = False
+
+    def take(self, rows: Sequence[int]) -> "Columns":
+        """These rows alone, in this order."""
+        cells = {role: [column[row] for row in rows] for role, column in self.cells.items()}
+        return replace(self, lines=[self.lines[row] for row in rows], cells=cells)
 
     def numbers(self, role: str) -> list[float]:
         """NaN where a value is missing."""
@@ -46,6 +57,8 @@ class Columns:
                 return _clock(cell) / (self.time_unit or 1)
             return float(plain[:-1]) / 100 if plain.endswith("%") else float(plain)
         except ValueError:
+            if role == "time" and DATE_ALONE.fullmatch(cell):
+                return nan
             raise ValueError(f"line {line}: {role} is {cell!r}, which is not a number") from None
 
     @cached_property
@@ -72,6 +85,17 @@ class Columns:
 
 
 def _clock(cell: str) -> float:
-    """An ISO 8601 date and time, or a time of day, in milliseconds."""
-    moment = datetime.fromisoformat(cell if "-" in cell[:8] else f"1970-01-01T{cell}")
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000
+    """An ISO 8601 time or a time of day, in milliseconds.
+
+    A local date is passed over: 03/06 may be in March or in June, and only the time between rows matters.
+    """
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(cell)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000
+    if not (found := TIME_OF_DAY.search(cell)):
+        raise ValueError(cell)
+    hours, minutes, seconds, fraction, half_of_day = found.groups("")
+    if fraction and not seconds:  # A spreadsheet shows a time with a fraction as mm:ss.0.
+        hours, minutes, seconds = "0", hours, minutes
+    hour = int(hours) % 12 + 12 * (half_of_day.lower() == "p") if half_of_day else int(hours)
+    return (hour * 3600 + int(minutes) * 60 + float(f"{seconds or 0}.{fraction}")) * 1000

@@ -17,7 +17,9 @@ NAMES = {
     ),
     "lift": ("penup", "up", "isup", "lift", "hover", "inair"),
     "last": ("eos", "endofstroke", "strokeend"),
-    "tool": ("tool", "tooltype", "pointertype"),
+    "tool": ("tool", "tooltype"),
+    "device": ("pointertype", "pointerkind", "touchtype", "inputtype", "devicetype", "input", "device", "type", "kind"),
+    "pointer": ("pointerid", "touchid"),
 }
 ROLES = {name: (role, rank) for role, names in NAMES.items() for rank, name in enumerate(names)}
 FILLER = re.compile("pen|sensor|spline|point|pos|position|coord|coordinate|raw|abs|client|in|px|mm|cm|num|nr")
@@ -32,6 +34,8 @@ MICRO = re.compile("[\u00b5\u03bc\ufffd](?=s)")  # A code page's micro sign arri
 
 
 class Header(NamedTuple):
+    """The place of each role's column."""
+
     places: dict[str, int]
     time_unit: float | None  # in milliseconds
 
@@ -57,6 +61,7 @@ def read_header(cells: list[str]) -> Header | None:
 
 
 def time_unit(text: str) -> float | None:
+    """The unit of time that the text names, in milliseconds."""
     return next((MILLISECONDS[word] for word in _words(text) if word in MILLISECONDS), None)
 
 

@@ -18,6 +18,8 @@ LONGEST_HEADER = 10_000  # characters
 
 
 class Table(FileReader):
+    """Reads a log with one row for each point."""
+
     name = "csv"
     title = "a point log"
 

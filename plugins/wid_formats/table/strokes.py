@@ -9,6 +9,7 @@ from statistics import median
 from wid_formats.base import NOT_A_PEN
 from wid_formats.table.clock import to_milliseconds
 from wid_formats.table.columns import Columns
+from wid_formats.table.rows import TOOL_ROLES, pen_rows, runs_backward
 from wid_stream import Stroke
 
 SHORTEST_HOVER = 3  # rows; a numbered stroke may land and lift with no pressure
@@ -17,6 +18,8 @@ LIFT_STEPS = 4  # a pause of this many samples is a lift
 
 
 class Pen(Enum):
+    """What a row says of the pen."""
+
     AIR = auto()
     ON = auto()
     DOWN = auto()  # the first point of a stroke
@@ -41,14 +44,20 @@ STATES = {
 
 
 def cut_strokes(columns: Columns) -> list[Stroke]:
+    """The pen's strokes, in writing order."""
+    columns = pen_rows(columns)
     x, y, times, pressures = map(columns.numbers, ("x", "y", "time", "pressure"))
+    if _newest_first(columns, times):
+        columns = columns.take(range(len(x))[::-1])
+        x, y, times, pressures = x[::-1], y[::-1], times[::-1], pressures[::-1]
     labels = _labels(columns)
     states = _stated(columns) or _pressed(pressures, SHORTEST_HOVER if labels else 1)
     marked = bool(labels or states)
     states = states or [Pen.ON] * len(x)
-    for row, tool in enumerate(columns.cells.get("tool", ())):
-        if NOT_A_PEN.search(tool):
-            states[row] = Pen.AIR
+    for role in TOOL_ROLES:
+        for row, tool in enumerate(columns.cells.get(role, ())):
+            if NOT_A_PEN.search(tool):
+                states[row] = Pen.AIR
     for row, line in enumerate(columns.lines):
         if isnan(x[row]) and isnan(y[row]):
             states[row] = Pen.AIR
@@ -58,11 +67,33 @@ def cut_strokes(columns: Columns) -> list[Stroke]:
     times = to_milliseconds(times, runs, columns)
     if not marked and len(runs) == 1:
         runs = _unmarked(runs[0], times, columns.lines)
-    return [Stroke(x[run], y[run], _whole(times[run]), _whole(pressures[run])) for run in runs]
+    if all(times[later.stop - 1] < times[earlier.start] for earlier, later in pairwise(runs)):
+        runs.reverse()  # sorted by stroke, with the newest first
+    _refuse_mixed_pointers(columns, runs)
+    return [Stroke(x[run], y[run], times[run], pressures[run]) for run in runs]
 
 
-def _whole(values: list[float]) -> list[float] | None:
-    return None if any(map(isnan, values)) else values
+def _newest_first(columns: Columns, times: list[float]) -> bool:
+    """Told by the time or, where that stands still or is missing, by the pen's events or the rows' numbers."""
+    if len({time for time in times if not isnan(time)}) > 1:
+        return runs_backward(times)
+    states = _stated(columns)
+    if Pen.MOVE in states and Pen.DOWN in states:
+        ends = [state for state in states if state in (Pen.DOWN, Pen.UP)]
+        return (ends[0], ends[-1]) == (Pen.UP, Pen.DOWN)
+    counter = columns.cells.get("counter", [])
+    numbers_rows = len(set(counter)) == len(counter) and all(map(str.isdecimal, counter))
+    return numbers_rows and runs_backward(list(map(float, counter)))
+
+
+def _refuse_mixed_pointers(columns: Columns, runs: list[slice]) -> None:
+    pointers = columns.cells.get("pointer", [])
+    for run in runs:
+        if len(set(pointers[run]) - {""}) > 1:
+            raise ValueError(
+                f"two pointers are down at once from line {columns.lines[run.start]}, and nothing tells which is "
+                "the pen; add a pointer_type column, or remove the other's rows"
+            )
 
 
 def _labels(columns: Columns) -> list[str]:
@@ -133,7 +164,7 @@ def _unmarked(run: slice, times: list[float], lines: list[int]) -> list[slice]:
         pause = max(SHORTEST_LIFT, LIFT_STEPS * median(abs(step) for step in steps if step))
         cuts = [row for row, step in zip(rows, steps, strict=True) if abs(step) > pause]
     else:
-        cuts = [row for row in rows if lines[row] > lines[row - 1] + 1]
+        cuts = [row for row in rows if abs(lines[row] - lines[row - 1]) > 1]
         if len(cuts) in (0, len(rows)):
             raise ValueError("nothing in it tells where the pen lifts; add a stroke, pen_down or time column")
     return [slice(*ends) for ends in pairwise([run.start, *cuts, run.stop])]
