@@ -122,7 +122,9 @@ class Seating:
         desk.source = None
 
     def _append(self, desk: _Desk, entry: Entry) -> None:
-        self.journal.changes.put(evidence, (entry.watch, desk.position), position=desk.position, **entry.row())
+        kind = "rest" if entry.step.rest else "stroke" if entry.counts else "flagged"
+        key = entry.watch, desk.position
+        self.journal.changes.put(evidence, key, position=desk.position, kind=kind, **entry.row())
         drawn = entry.step.drawn if entry.counts else None
         self.work.append((desk.stream, entry.step._replace(number=desk.position, drawn=drawn)))
         desk.position += 1

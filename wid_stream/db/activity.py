@@ -12,6 +12,7 @@ import sqlalchemy as sql
 
 from wid_stream import blobs
 from wid_stream.db.database import Database, put
+from wid_stream.db.evidence import EvidenceKind
 from wid_stream.db.schema import activities, evidence
 
 SILENCE = 300  # seconds without ink, after which time counts as unmonitored
@@ -67,7 +68,7 @@ def _read(journal: Database, watches: Collection[int]) -> tuple[dict[int, Activi
 def _by_minute() -> sql.Select[*tuple[Any, ...]]:
     """A rest has no time here, and so is not counted. No stroke was written after it arrived, whatever its pen says."""
     written, received = evidence.c.written_at, evidence.c.received_at
-    when = sql.case((evidence.c.number < 0, None), (written < received, written), else_=received)
+    when = sql.case((evidence.c.kind == EvidenceKind.REST, None), (written < received, written), else_=received)
     figures = sql.func.min(when), sql.func.max(when), sql.func.count(when), sql.func.max(evidence.c.position)
     groups = evidence.c.watch_id, evidence.c.counts
     return sql.select(*groups, *figures).group_by(*groups, sql.cast(when / 60, sql.BigInteger))

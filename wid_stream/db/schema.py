@@ -187,6 +187,7 @@ evidence = Table(
     Column("written_at", Double),
     _needed("counts", Boolean),
     Column("ink", LargeBinary),
+    _needed("kind", Text, server_default="stroke"),  # an `EvidenceKind`; only flagged ink does not count
 )
 # Totals over a watch's evidence, as of the position before `cursor`.
 activities = Table("activities", journal, _key("watch_id"), _needed("cursor", Integer), _needed("content", LargeBinary))

@@ -1,0 +1,65 @@
+"""A watch's evidence: all that its writer's pens sent, in the order in which it is judged."""
+
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import sqlalchemy as sql
+
+from wid_stream.db.database import Database
+from wid_stream.db.schema import evidence
+from wid_stream.ink.stroke import Drawn
+from wid_stream.wire import decode_stroke
+
+END = 2**31 - 1  # beyond every position
+
+
+class EvidenceKind(StrEnum):
+    """What a row of evidence is."""
+
+    STROKE = "stroke"  # ink that is judged
+    FLAGGED = "flagged"  # ink that is only kept: whose it was is unclear, or it came after its gap was skipped
+    REST = "rest"  # no ink: what follows may come from another pen, with its own unit and origin
+
+
+class Evidence(NamedTuple):
+    """One row of a watch's evidence. `number` is the stroke's within its session."""
+
+    watch: int
+    position: int
+    kind: EvidenceKind
+    pen: str
+    session: str
+    number: int
+    received_at: float
+    written_at: float | None
+    ink: bytes | None
+
+    def drawn(self) -> Drawn:
+        """The stroke as the engine takes it."""
+        assert self.ink, "only a stroke has ink"
+        return decode_stroke(self.ink).drawn
+
+    def row(self) -> dict[str, Any]:
+        """As the table holds it."""
+        columns = self._asdict()
+        return columns | {"watch_id": columns.pop("watch"), "counts": self.kind is not EvidenceKind.FLAGGED}
+
+
+_BETWEEN = (
+    sql.select(evidence.c.watch_id, *(evidence.c[name] for name in Evidence._fields[1:]))
+    .where(evidence.c.watch_id == sql.bindparam("watch"))
+    .where(evidence.c.position >= sql.bindparam("first"), evidence.c.position < sql.bindparam("stop"))
+    .order_by(evidence.c.position)
+)
+
+
+def read_evidence(journal: Database, watch: int, first: int = 0, stop: int = END) -> list[Evidence]:
+    """The watch's rows from position `first` up to `stop`, in order."""
+    rows = journal.rows(_BETWEEN, watch=watch, first=first, stop=min(stop, END))
+    return [Evidence(watch, position, EvidenceKind(kind), *rest) for _, position, kind, *rest in rows]
+
+
+def last_evidence(journal: Database, watch: int) -> Evidence | None:
+    """The watch's latest row, if it has any."""
+    ((position,),) = journal.rows(sql.select(sql.func.max(evidence.c.position)).where(evidence.c.watch_id == watch))
+    return None if position is None else next(iter(read_evidence(journal, watch, position, position + 1)), None)

@@ -1,0 +1,13 @@
+"""Each row of evidence says what it is."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    op.add_column("evidence", sa.Column("kind", sa.Text(), nullable=False, server_default="stroke"))
+    op.execute("UPDATE evidence SET kind = 'flagged' WHERE NOT counts")
+    op.execute("UPDATE evidence SET kind = 'rest' WHERE counts AND ink IS NULL")
