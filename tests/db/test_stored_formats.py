@@ -7,10 +7,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from rig import BEN, ROOT, ZOE, Desk, page_by, site_at
 
-from wid_stream.db import schema, writers
+from wid_stream.db import groups, schema, writers
 from wid_stream.db.database import MIGRATIONS
 from wid_stream.exams.report import sitting_report
-from wid_stream.writers import grouping
 
 STORES = sorted((ROOT / "tests" / "stores").glob("*.zip"))
 
@@ -35,7 +34,7 @@ def test_everything_is_found(archive, tmp_path):
     listed = writers.listing(site.store, site.toolkit().name)
     assert [(each.name, each.samples, each.route) for each in listed] == [(BEN, 2, None), (ZOE, 1, "zoe")]
     assert all(each.characters > 250 for each in listed)
-    assert grouping.members(site.store) == {"choir": [ZOE]}
+    assert groups.members(site.store) == {"choir": [ZOE]}
     kept = [row.name for row in site.store.registry.rows(schema.accounts.select())]
     assert kept == (["tablet"] if archive.stem >= "0002" else [])
     actions = [(entry.action, entry.name) for entry in writers.audit_log(site.store)]

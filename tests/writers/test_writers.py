@@ -208,7 +208,7 @@ def test_a_command_says_which_command_helps(command):
 
 def test_rows_fetched_in_bulk_are_the_same_rows(site, command):
     command("writers", "rename", BEN, "None, 1 \u2028 '")
-    grouping.set_writers(site.store, [grouping.Placing(ZOE, route="7")])
+    grouping.set_writers(site, [grouping.Grouping(ZOE, route="7")])
     query = sql.select(schema.writers)
     with site.store.registry.reading() as connection:
         assert set(rows_in_bulk(connection, query)) == {tuple(row) for row in connection.execute(query)}

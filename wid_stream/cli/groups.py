@@ -10,7 +10,7 @@ app = group("Put writers into groups, and give them routes.")
 @app.command("list")
 def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """List each group's writers."""
-    from wid_stream.writers.grouping import members
+    from wid_stream.db.groups import members
 
     rows = [(name, writer) for name, writers in members(open_site(data, config).store).items() for writer in writers]
     table(("group", "writer"), rows, as_json)
@@ -25,11 +25,11 @@ def set_(
     config: Config = None,
 ) -> None:
     """Set one writer's groups, their route, or both."""
-    from wid_stream.writers.grouping import Placing, set_writers
+    from wid_stream.writers.grouping import Grouping, set_writers
 
     if groups is None and route is None:
         raise typer.BadParameter("give --group, --route or both")
-    set_writers(open_site(data, config).store, [Placing(writer, groups, route)])
+    set_writers(open_site(data, config), [Grouping(writer, groups, route)])
     say(f"changed {writer}")
 
 
@@ -41,16 +41,17 @@ def import_(
     config: Config = None,
 ) -> None:
     """Set the groups and routes of the writers in a list. Writers who are not in it keep theirs."""
-    from wid_stream.writers.grouping import read_placings, set_writers
+    from wid_stream.writers.group_list import read_group_list
+    from wid_stream.writers.grouping import set_writers
 
-    store = open_site(data, config).store
-    placings = read_placings(store, file)
+    site = open_site(data, config)
+    groupings = read_group_list(site.store, file)
     kept = "(unchanged)"
     rows = [
         (name, kept if groups is None else ", ".join(groups), kept if route is None else route)
-        for name, groups, route in placings
+        for name, groups, route in groupings
     ]
     table(("writer", "groups", "route"), rows)
     if not dry_run:
-        set_writers(store, placings)
-    say(f"{'would change' if dry_run else 'changed'} {counted(len(placings), 'writer')}")
+        set_writers(site, groupings)
+    say(f"{'would change' if dry_run else 'changed'} {counted(len(groupings), 'writer')}")

@@ -46,11 +46,11 @@ def _named(pens: list[str] | None, source: str | None) -> list[str]:
 @app.command("list")
 def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """List the pens that have settings or an enrollment. `accounts list` shows who may connect."""
-    from wid_stream.db import schema
+    from wid_stream.db.groups import pen_settings
     from wid_stream.writers import live_enrollment
 
     store = open_site(data, config).store
-    settings = {pen: rest for pen, *rest in store.registry.rows(schema.pens.select())}
+    settings = {pen: rest for pen, *rest in pen_settings(store)}
     enrolling = {each.pen: (each.writer, each.characters, each.state) for each in live_enrollment.recordings(store)}
     rows = [
         (pen, *settings.get(pen, [None] * 2), *enrolling.get(pen, [None] * 3))
@@ -72,10 +72,7 @@ def set_(
 
     if limit is None and recognizer is None:
         raise typer.BadParameter("give --group, --recognizer or both")
-    site = open_site(data, config)
-    if recognizer:
-        site.galleries(recognizer).rebuild()
-    set_pens(site.store, pens, limit, recognizer)
+    set_pens(open_site(data, config), pens, limit, recognizer)
     say(f"changed {counted(len(pens), 'pen')}")
 
 
