@@ -1,6 +1,7 @@
 """Settings, from flags, then the environment, then a TOML file. docs/running.md describes each."""
 
 import os
+import re
 import tomllib
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import parse_qs, urlsplit
 
 from platformdirs import user_data_path
-from pydantic import AnyUrl, BeforeValidator, Field, UrlConstraints, ValidationError
+from pydantic import AfterValidator, AnyUrl, BeforeValidator, Field, UrlConstraints, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from wid_stream.errors import UserError
@@ -26,6 +27,14 @@ CREDENTIALS = {
     "tls_key": "tls-key",
 }
 PATHS = {"data", "models", "tls_certificate", "broker_ca", "broker_certificate", "broker_folder", *CREDENTIALS}
+
+
+def _as_origin(given: str) -> str:
+    """Spelt as a browser sends it. A page that was loaded from a file sends `null` or `file://`."""
+    origin = re.fullmatch(r"(null|file://|[a-z][a-z0-9+.-]*://[a-z0-9_.:\[\]-]+)/?", given.lower())
+    if not origin:
+        raise ValueError(f"{given!r} is not an origin such as https://app.example.org, with no path and no *")
+    return re.sub(r"^(https://.+):443$|^(http://.+):80$", r"\1\2", origin[1])
 
 
 class Settings(BaseSettings):
@@ -57,6 +66,7 @@ class Settings(BaseSettings):
     tls_certificate: Path | None = None
     tls_key: Path | None = None
     behind_proxy: bool = False
+    allowed_origins: Annotated[tuple[Annotated[str, AfterValidator(_as_origin)], ...], NoDecode, Listed] = ()
     largest_upload_mb: Annotated[int, Field(ge=1, le=64)] = 16
     log_format: Literal["text", "json"] = "text"
 
@@ -71,6 +81,7 @@ class Settings(BaseSettings):
     idle_seconds: Seconds = 300
     gap_seconds: Seconds = 60
     keep_idle_ink_seconds: Seconds = 3600
+    keep_feed_seconds: Seconds = 86_400
     plugin_deadline_seconds: Seconds = 60
     most_sessions: Annotated[int, Field(ge=1)] = 10_000
 

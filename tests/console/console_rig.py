@@ -34,7 +34,7 @@ class Console:
             role: tokens.create(site.store, f"the {role}", role, PAD_PEN if role == "pad" else None)[1]
             for role in tokens.ROLES
         }
-        self.admin, self.invigilator, self.pad = (self.client(self.secrets[role]) for role in tokens.ROLES)
+        self.admin, self.invigilator, self.pad, self.application = map(self.client, self.secrets.values())
 
     def client(self, secret=None, **options):
         headers = {"Authorization": f"Bearer {secret}"} if secret else {}

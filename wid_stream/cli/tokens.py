@@ -10,7 +10,9 @@ app = group("Give and take away access to the console and its API.")
 @app.command()
 def create(
     label: Annotated[str, typer.Argument(help="Whose it is, as the audit log will say.")],
-    role: Annotated[str, typer.Option("--role", metavar="ROLE", help="administrator, invigilator or pad.")],
+    role: Annotated[
+        str, typer.Option("--role", metavar="ROLE", help="administrator, application, invigilator or pad.")
+    ],
     pen: Annotated[str | None, typer.Option(metavar="ID", help="The pen that a pad writes as.")] = None,
     bare: Annotated[bool, typer.Option("--bare", help="Print the token alone, for a script.")] = False,
     http_port: Annotated[int | None, typer.Option(metavar="N", help="For the link, if `serve` is given one.")] = None,

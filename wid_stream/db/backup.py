@@ -16,7 +16,7 @@ from wid_stream.errors import UserError
 
 FILES = ("registry.db", "journal.db")
 EVIDENCE = (schema.evidence, schema.findings, schema.snapshots)
-NOT_RESTORED = (schema.site, schema.tokens, schema.accounts)  # or what was revoked would work again
+NOT_RESTORED = (schema.site, schema.tokens, schema.pen_tokens, schema.accounts)  # or what was revoked would work again
 NEVER_ROLLED_BACK = (schema.erasures, schema.audit)
 
 

@@ -78,6 +78,14 @@ tokens = Table(
     _needed("created_at", Double),
     Column("revoked_at", Double),
 )
+pen_tokens = Table(
+    "pen_tokens",
+    registry,
+    _key("digest", kind=LargeBinary),
+    _owner("issuer_id", "tokens.id"),
+    _needed("pen", Text),
+    _needed("expires_at", Double, index=True),
+)
 accounts = Table(
     "accounts",
     registry,

@@ -1,4 +1,7 @@
-"""The console's access tokens. Only digests are stored, so a secret is seen once, when it is made."""
+"""Access tokens for the console, the API and pens in apps.
+
+Only digests are stored, so a secret is seen once, when it is made.
+"""
 
 import hashlib
 import secrets
@@ -8,17 +11,19 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import sqlalchemy as sql
 
 from wid_stream.db.database import new_key
-from wid_stream.db.schema import tokens
+from wid_stream.db.schema import pen_tokens, tokens
 from wid_stream.db.store import Store
 from wid_stream.errors import UserError
 from wid_stream.wire import topic_id
 
-Role: TypeAlias = Literal["administrator", "invigilator", "pad"]
+Role: TypeAlias = Literal["administrator", "invigilator", "pad", "application"]
 ROLES: tuple[Role, ...] = get_args(Role)
 LONGEST_LABEL = 100
 
 
 class Token(NamedTuple):
+    """A lasting token, as it is stored."""
+
     id: int
     label: str
     role: Role
@@ -32,11 +37,19 @@ class Token(NamedTuple):
         return f"{self.label} (token {self.id})"
 
 
+class PenToken(NamedTuple):
+    """A short-lived right to write as one pen. It ends early if the token that issued it is revoked."""
+
+    issuer_id: int
+    pen: str
+    expires_at: float
+
+
 _TOKENS = sql.select(*(tokens.c[name] for name in Token._fields))
 
 
 def draft(label: str, role: str, pen: str | None) -> Token:
-    """Checked, but not stored."""
+    """A token that is checked, but not stored."""
     if not 0 < len(label := label.strip()) <= LONGEST_LABEL or not label.isprintable():
         raise UserError(f"a token needs a label of up to {LONGEST_LABEL} characters, saying whose it is")
     if not (known := next((each for each in ROLES if each == role), None)):
@@ -47,7 +60,7 @@ def draft(label: str, role: str, pen: str | None) -> Token:
 
 
 def create(store: Store, label: str, role: str, pen: str | None = None) -> tuple[Token, str]:
-    """Returns the token and its secret."""
+    """Store a new lasting token. Returns it and its secret."""
     token, secret = draft(label, role, pen), f"wid_{secrets.token_urlsafe(32)}"
     with store.editing() as edit:
         edit.connection.execute(tokens.insert(), token._asdict() | {"digest": _digest(secret)})
@@ -63,20 +76,46 @@ def first(store: Store) -> str | None:
 
 
 def listing(store: Store) -> list[Token]:
+    """Every lasting token, oldest first, revoked ones included."""
     return [Token(*row) for row in store.registry.rows(_TOKENS.order_by(tokens.c.created_at))]
 
 
 def verify(store: Store, secret: str) -> Token | None:
+    """The lasting token with this secret, if it is in force."""
     rows = store.registry.rows(_TOKENS.where(tokens.c.digest == _digest(secret), tokens.c.revoked_at.is_(None)))
     return Token(*rows[0]) if rows else None
 
 
+def revoked_keys(store: Store) -> frozenset[int]:
+    """The numbers of the tokens that have been revoked."""
+    return frozenset(key for (key,) in store.registry.rows(sql.select(tokens.c.id).where(tokens.c.revoked_at > 0)))
+
+
 def revoke(store: Store, key: int) -> None:
+    """End a token, and with it the pen tokens that it issued."""
     if not (token := next((each for each in listing(store) if each.id == key and not each.revoked_at), None)):
         raise UserError(f"no token in force has the number {key}", "`wid-stream tokens list` shows them")
     with store.editing() as edit:
         edit.connection.execute(tokens.update().where(tokens.c.id == key).values(revoked_at=time.time()))
         edit.record("revoke token", detail=token.actor)
+
+
+def issue_for_pen(store: Store, issuer: Token, pen: str, seconds: float) -> tuple[PenToken, str]:
+    """Returns the token and its secret. Pens ask all day, so it takes no revision and no entry in the audit log."""
+    now = time.time()
+    token, secret = PenToken(issuer.id, topic_id(pen), now + seconds), f"widpen_{secrets.token_urlsafe(32)}"
+    with store.registry.writing() as connection:
+        connection.execute(pen_tokens.delete().where(pen_tokens.c.expires_at < now))
+        connection.execute(pen_tokens.insert(), token._asdict() | {"digest": _digest(secret)})
+    return token, secret
+
+
+def verify_for_pen(store: Store, secret: str) -> PenToken | None:
+    """The pen token with this secret, if it is in force."""
+    issued = sql.select(*(pen_tokens.c[name] for name in PenToken._fields)).join(tokens)
+    in_force = pen_tokens.c.expires_at > time.time(), tokens.c.revoked_at.is_(None)
+    rows = store.registry.rows(issued.where(pen_tokens.c.digest == _digest(secret), *in_force))
+    return PenToken(*rows[0]) if rows else None
 
 
 def _digest(secret: str) -> bytes:

@@ -1,10 +1,12 @@
+"""Routes for tokens and the audit log."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field
 
 from wid_stream.console import address
-from wid_stream.console.api.common import Administrator, Anyone, Console, Form, Key
+from wid_stream.console.api.common import Administrator, Anyone, Application, Console, Form, Key
 from wid_stream.db import tokens, writers
 from wid_stream.db.tokens import Role, Token
 from wid_stream.engine.enrollment import FULL_PROFILE, QUICK_PROFILE
@@ -14,23 +16,46 @@ router = APIRouter(tags=["Access"])
 
 
 class Grant(Form):
+    """What a new token is for."""
+
     label: str = Field(description="Whose it is, as the audit log will say.")
     role: Role
     pen: str | None = Field(None, description="The pen that a pad writes as.")
 
 
 class Granted(Grant):
+    """A token, without its secret."""
+
     id: int
     created: str
     revoked: str | None
 
 
 class Issued(Granted):
+    """A new token, with its secret and the link that signs in with it."""
+
     secret: str
     link: str
 
 
+class PenRequest(Form):
+    """What an app's back end asks for, on behalf of one of its pages."""
+
+    pen: str = Field(description="The one pen that the token may write as.")
+    seconds: int = Field(900, ge=1, le=86_400, description="For how long.")
+
+
+class IssuedForPen(BaseModel):
+    """A token for the JavaScript pen."""
+
+    token: str
+    pen: str
+    expires: str
+
+
 class Caller(Granted):
+    """The token that asks, and the limits that apply to it."""
+
     sufficiency: int = Field(description="Characters needed for a verdict of `identified` or `unknown`.")
     quick_profile: int = QUICK_PROFILE
     full_profile: int = FULL_PROFILE
@@ -38,6 +63,8 @@ class Caller(Granted):
 
 
 class Entry(BaseModel):
+    """One line of the audit log."""
+
     time: str
     actor: str
     action: str
@@ -74,6 +101,13 @@ def make_a_token(console: Console, token: Administrator, request: Request, form:
 def revoke_a_token(console: Console, token: Administrator, number: Key) -> None:
     """It is refused from the next request on."""
     tokens.revoke(console.store_for(token), number)
+
+
+@router.post("/pen-tokens")
+def make_a_token_for_a_pen(console: Console, token: Application, form: PenRequest) -> IssuedForPen:
+    """It lets a page write as one pen and hear that pen's verdicts, and opens no other route."""
+    made, secret = tokens.issue_for_pen(console.store, token, form.pen, form.seconds)
+    return IssuedForPen(token=secret, pen=made.pen, expires=iso_time(made.expires_at))
 
 
 @router.get("/audit")

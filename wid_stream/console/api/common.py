@@ -35,6 +35,7 @@ async def _caller(
 Console = Annotated[Backend, Depends(_backend)]
 Administrator = Annotated[Token, Security(_caller, scopes=["administrator"])]
 Staff = Annotated[Token, Security(_caller, scopes=["administrator", "invigilator"])]
+Application = Annotated[Token, Security(_caller, scopes=["administrator", "application"])]
 PadHolder = Annotated[Token, Security(_caller, scopes=["administrator", "pad"])]
 Anyone = Annotated[Token, Security(_caller, scopes=list(ROLES))]
 

@@ -6,6 +6,7 @@ import { ask, badge, button, dialog, field, fill, h, heading, input, name, sente
 const ROLES = {
   invigilator: "Invigilator: sittings and alerts",
   pad: "Pad: writes as one pen",
+  application: "Application: enrolls and identifies, by the API",
   administrator: "Administrator: everything",
 };
 
