@@ -18,8 +18,8 @@ from rig import eventually, listening
 from wid_stream.cli import app
 from wid_stream.client.access import Access
 from wid_stream.daemon.broker import free_port
-from wid_stream.logins import DAEMON, login
-from wid_stream.settings import load_settings, read_secret
+from wid_stream.logins import DAEMON, login, read_secret
+from wid_stream.settings import load_settings
 
 HOST = "127.0.0.1"
 PATIENCE = 30

@@ -1,6 +1,9 @@
 """The names that clients give the broker. No id holds '@' or '.', so no two accounts can share a name."""
 
+from pathlib import Path
 from typing import Literal, TypeAlias
+
+from wid_stream.errors import UserError
 
 Role: TypeAlias = Literal["pen", "consumer", "daemon"]
 
@@ -8,6 +11,14 @@ Role: TypeAlias = Literal["pen", "consumer", "daemon"]
 def login(role: Role, name: str) -> str:
     """Mosquitto's password file ends a name at its first colon."""
     return name.replace(":", ".") + ("" if role == "pen" else f"@{role}")
+
+
+def read_secret(file: Path) -> str:
+    """A password, from the file that holds it alone."""
+    try:
+        return file.read_text(encoding="utf-8-sig").strip("\r\n")
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"cannot read the secret in {file}: {getattr(error, 'strerror', 'it is not UTF-8')}") from None
 
 
 DAEMON_NAME = "wid-stream"

@@ -3,7 +3,6 @@
 import os
 import re
 import tomllib
-from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import parse_qs, urlsplit
@@ -13,10 +12,11 @@ from pydantic import AfterValidator, AnyUrl, BeforeValidator, Field, UrlConstrai
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from wid_stream.errors import UserError
+from wid_stream.hosts import is_loopback
 
 Port = Annotated[int, Field(ge=0, le=65535)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-BrokerUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["mqtt", "mqtts"], host_required=True)]
+BrokerUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["mqtt", "mqtts", "ws", "wss"], host_required=True)]
 Listed = BeforeValidator(lambda given: given.replace(",", " ").split() if isinstance(given, str) else given)
 
 MOST_PARTITIONS = 1024
@@ -109,24 +109,6 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         raise UserError(f"a setting is wrong: {'; '.join(faults)}") from None
     _check(settings)
     return settings
-
-
-def read_secret(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig").strip("\r\n")
-    except (OSError, UnicodeError) as error:
-        raise UserError(f"cannot read the secret in {file}: {getattr(error, 'strerror', 'it is not UTF-8')}") from None
-
-
-def as_ip(host: str) -> IPv4Address | IPv6Address | None:
-    try:
-        return ip_address(host.strip("[]"))
-    except ValueError:
-        return None
-
-
-def is_loopback(host: str) -> bool:
-    return host == "localhost" or bool((ip := as_ip(host)) and ip.is_loopback)
 
 
 def _systemd_credentials() -> dict[str, Path]:

@@ -3,24 +3,32 @@
 import secrets
 import ssl
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from wid_stream.errors import UserError
-from wid_stream.logins import DAEMON, SPARES, login
-from wid_stream.settings import Settings, is_loopback, read_secret
+from wid_stream.hosts import is_loopback
+from wid_stream.logins import DAEMON, SPARES, login, read_secret
+
+if TYPE_CHECKING:  # the client is also installed alone, without the settings' libraries
+    from wid_stream.settings import Settings
+
+USUAL_PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 
 
 @dataclass(frozen=True)
 class Access:
+    """One node of a broker. With a `websocket_path`, such as `/mqtt`, it is reached by WebSocket."""
+
     host: str
     port: int
     username: str | None = None
     password: str | None = field(default=None, repr=False)
     tls: ssl.SSLContext | None = None
+    websocket_path: str | None = None
 
     def __post_init__(self) -> None:
         if self.password and not (self.tls or is_loopback(self.host)):
-            raise UserError(f"use mqtts:// for {self.host}: beyond loopback a password needs TLS")
+            raise UserError(f"use mqtts:// or wss:// for {self.host}: beyond loopback a password needs TLS")
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
@@ -33,19 +41,40 @@ class Access:
         return replace(self, username=secrets.choice(SPARES)) if self.username == DAEMON else self
 
     @property
+    def transport(self) -> Literal["tcp", "websockets"]:
+        """As paho calls it."""
+        return "websockets" if self.websocket_path else "tcp"
+
+    @property
     def options(self) -> dict[str, Any]:
         """For `aiomqtt.Client`."""
         proof = {"username": self.username, "password": self.password, "tls_context": self.tls}
-        return {"hostname": self.host, "port": self.port, **proof}
+        way = {"transport": self.transport, "websocket_path": self.websocket_path}
+        return {"hostname": self.host, "port": self.port, **proof, **way}
 
 
-def broker_addresses(settings: Settings) -> list[tuple[str, int, bool]]:
-    """Each node's host and port, and whether it speaks TLS."""
-    schemes = [(url, url.scheme == "mqtts") for url in settings.broker]
-    return [(str(url.host).strip("[]"), url.port or (8883 if secure else 1883), secure) for url, secure in schemes]
+class Address(NamedTuple):
+    """One node of the setting `broker`."""
+
+    host: str
+    port: int
+    secure: bool
+    websocket_path: str | None
 
 
-def broker_nodes(settings: Settings, pen: str | None = None) -> list[Access]:
+def broker_addresses(settings: "Settings") -> list[Address]:
+    """The setting `broker`, with each scheme's usual port filled in."""
+    if len({url.scheme.startswith("ws") for url in settings.broker}) > 1:
+        raise UserError("reach all of a broker's nodes by WebSocket, or none")
+    addresses = []
+    for url in settings.broker:
+        path = (url.path or "/") + (f"?{url.query}" if url.query else "") if url.scheme in ("ws", "wss") else None
+        host, port = str(url.host).strip("[]"), url.port or USUAL_PORTS[url.scheme]
+        addresses.append(Address(host, port, url.scheme in ("mqtts", "wss"), path))
+    return addresses
+
+
+def broker_nodes(settings: "Settings", pen: str | None = None) -> list[Access]:
     """With a password and no `broker_user`, the user is that of `pen`."""
     if not settings.broker:
         return [Access(settings.embedded_host, settings.embedded_port)]
@@ -54,14 +83,14 @@ def broker_nodes(settings: Settings, pen: str | None = None) -> list[Access]:
     if password is not None and not user:
         raise UserError("a password for the broker needs broker_user too")
     nodes = []
-    for host, port, secure in broker_addresses(settings):
+    for host, port, secure, websocket_path in broker_addresses(settings):
         if not secure and settings.broker_certificate:
-            raise UserError(f"use mqtts:// for {host}: a certificate needs TLS")
-        nodes.append(Access(host, port, user, password, _tls(settings) if secure else None))
+            raise UserError(f"use mqtts:// or wss:// for {host}: a certificate needs TLS")
+        nodes.append(Access(host, port, user, password, _tls(settings) if secure else None, websocket_path))
     return nodes
 
 
-def _tls(settings: Settings) -> ssl.SSLContext:
+def _tls(settings: "Settings") -> ssl.SSLContext:
     """The broker's certificate and name are always verified."""
     try:
         context = ssl.create_default_context(cafile=settings.broker_ca)

@@ -65,7 +65,7 @@ class Pen:
         self.session, self._count = secrets.token_hex(8), 0
         self._points: list[tuple[float, float, float | None, float | None]] = []
         self._sent, self._progressed, self._online, self._closed = 0, time.monotonic(), False, False
-        self.mqtt = paho.Client(CallbackAPIVersion.VERSION2)
+        self.mqtt = paho.Client(CallbackAPIVersion.VERSION2, transport=self._nodes[0].transport)
         """The paho client."""
         self._node, self._failures, self._refusal, self._reported = self._nodes[0], 0, None, ""
         self.mqtt.on_connect, self.mqtt.on_subscribe, self.mqtt.on_message = self._subscribe, self._resend, self._hear
@@ -169,6 +169,8 @@ class Pen:
         self._node, self._refusal = node, None
         if node.username:
             self.mqtt.username_pw_set(node.beside_daemon().username, node.password)
+        if node.websocket_path:
+            self.mqtt.ws_set_options(node.websocket_path)
         self.mqtt.connect_async(node.host, node.port, keepalive=15)
 
     def _move_on(self, *_: object) -> None:

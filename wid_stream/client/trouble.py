@@ -1,8 +1,10 @@
 """Why a broker cannot be reached, in words that say what to mend. MQTT libraries report only a lost connection."""
 
+import base64
+import secrets
 import socket
 import ssl
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from wid_stream.client.access import Access
 from wid_stream.errors import UserError
@@ -59,9 +61,11 @@ def _knock(access: Access, plain: socket.socket) -> Answer:
     with connection:
         certificate = connection.getpeercert() if isinstance(connection, ssl.SSLSocket) else None
         try:
-            connection.sendall(ANONYMOUS_CONNECT)
             with connection.makefile("rb") as stream:
-                answer = stream.read(4)
+                if access.websocket_path:
+                    _open_websocket(access, connection, stream)
+                connection.sendall(_framed(access, ANONYMOUS_CONNECT))
+                answer = stream.read(6)[2:] if access.websocket_path else stream.read(4)
         except TimeoutError:
             raise UserError(f"the broker at {access} does not answer; if it is NATS, most nodes must be up") from None
         except OSError:
@@ -69,10 +73,27 @@ def _knock(access: Access, plain: socket.socket) -> Answer:
         if not answer.startswith(CONNACK):
             if access.tls:  # in TLS 1.3 the client's certificate is judged after its handshake is over
                 raise _wants_certificate(access)
-            raise UserError(f"{access} does not answer in plain MQTT; check the port, or use mqtts://")
+            raise UserError(f"{access} does not answer in plain MQTT; check the port, or use mqtts://, ws:// or wss://")
         if accepted := answer[3:] == ACCEPTED:
-            connection.sendall(DISCONNECT)
+            connection.sendall(_framed(access, DISCONNECT))
         return Answer(accepted, ssl.cert_time_to_seconds(str(certificate["notAfter"])) if certificate else None)
+
+
+def _open_websocket(access: Access, connection: socket.socket, stream: BinaryIO) -> None:
+    key = base64.b64encode(secrets.token_bytes(16)).decode()
+    connection.sendall(
+        f"GET {access.websocket_path} HTTP/1.1\r\nHost: {access}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+        f"Sec-WebSocket-Key: {key}\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Protocol: mqtt\r\n\r\n".encode()
+    )
+    if stream.readline(1024).split()[1:2] != [b"101"]:
+        raise UserError(f"{access} opens no WebSocket at {access.websocket_path}; check the scheme, port and path")
+    while stream.readline(1024).strip():
+        pass
+
+
+def _framed(access: Access, packet: bytes) -> bytes:
+    """A short packet, in a binary frame if this is a WebSocket. A mask of zeros leaves its bytes as they are."""
+    return bytes([0x82, 0x80 | len(packet), 0, 0, 0, 0]) + packet if access.websocket_path else packet
 
 
 def _wants_certificate(access: Access) -> UserError:

@@ -4,7 +4,8 @@ import socket
 import ssl
 
 from wid_stream.errors import UserError
-from wid_stream.settings import Settings, is_loopback
+from wid_stream.hosts import is_loopback
+from wid_stream.settings import Settings
 
 
 def check_exposure(settings: Settings) -> None:

@@ -11,7 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from wid_stream.db import tokens
 from wid_stream.db.store import Store
 from wid_stream.exams.evidence.page import STYLE_SOURCE
-from wid_stream.settings import Settings, as_ip, is_loopback
+from wid_stream.hosts import as_ip, is_loopback
+from wid_stream.settings import Settings
 from wid_stream.wire import LARGEST_MESSAGE
 
 MONITORED = ("/health", "/ready", "/metrics")

@@ -9,7 +9,9 @@ import sqlalchemy as sql
 
 from wid_stream.db.database import PATIENCE, Database
 from wid_stream.errors import UserError
-from wid_stream.settings import Settings, is_loopback, read_secret
+from wid_stream.hosts import is_loopback
+from wid_stream.logins import read_secret
+from wid_stream.settings import Settings
 
 # libpq would otherwise wait for many minutes on a server that has vanished.
 TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "5", "keepalives_interval": "2", "tcp_user_timeout": "15000"}

@@ -10,7 +10,8 @@ import msgspec
 
 from wid_stream.client.access import broker_addresses
 from wid_stream.errors import UserError
-from wid_stream.settings import Settings, as_ip, is_loopback
+from wid_stream.hosts import as_ip, is_loopback
+from wid_stream.settings import Settings
 
 Kind: TypeAlias = Literal["mosquitto", "nats"]
 ROUTE_PORT = 6222
@@ -46,6 +47,8 @@ def nodes_of(settings: Settings, kind: Kind, tls: Tls | None, listen: str | None
     addresses = broker_addresses(settings)
     if not addresses:
         raise UserError('first say where the broker will be, as in the setting broker = "mqtts://hall.example.org"')
+    if addresses[0].websocket_path:
+        raise UserError("these files set up plain MQTT: give the setting broker an mqtt:// or mqtts:// address")
     if kind == "mosquitto" and (len(addresses) > 1 or settings.partitions):
         raise UserError("Mosquitto serves one daemon from one address; several nodes or partitions need nats")
     if len(addresses) == 2 or len(set(addresses)) < len(addresses):
@@ -55,7 +58,7 @@ def nodes_of(settings: Settings, kind: Kind, tls: Tls | None, listen: str | None
     if len(routes) not in (0, 1, len(addresses)):
         raise UserError("give --route-port once, or once for each node")
     nodes: list[Node] = []
-    for number, (host, port, secure) in enumerate(addresses):
+    for number, (host, port, secure, _) in enumerate(addresses):
         address = str(as_ip(listen or host) or "127.0.0.1") if listen or is_loopback(host) else None
         if not secure and not (address and is_loopback(address) and is_loopback(host)):
             raise UserError(f"beyond loopback the broker needs TLS: use mqtts://{host}, with --certificate and --key")

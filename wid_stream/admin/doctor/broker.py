@@ -16,8 +16,9 @@ from wid_stream.client.access import Access, broker_nodes
 from wid_stream.client.trouble import explain, knock
 from wid_stream.db.store import absence
 from wid_stream.errors import UserError
+from wid_stream.hosts import is_loopback
 from wid_stream.logins import DAEMON
-from wid_stream.settings import Settings, is_loopback
+from wid_stream.settings import Settings
 from wid_stream.site import Site
 
 SOON, DAY = 14, 86_400
