@@ -21,6 +21,7 @@ from wid_stream.exams import sittings
 from wid_stream.exams.replay import replay
 from wid_stream.exams.report import sitting_report
 from wid_stream.exams.seat_plan import Seat, SeatPlan
+from wid_stream.exams.seats import reseat
 from wid_stream.settings import Settings
 from wid_stream.wire import partition_of
 
@@ -125,22 +126,22 @@ def test_a_seat_swap_across_workers_and_a_spare_pen_on_another(hire, site):
     left, right = workers = hire(), hire()
     (zoes, sevens, *_), (bens, spare) = ([next(pens), next(pens)] for pens in map(pens_of, workers))
     seats = [Seat(ZOE, zoes, "A1"), Seat(BEN, bens, "A2"), Seat(SEVEN, sevens, "A3")]
-    sittings.create(site.store, "exam", SeatPlan(seats))
+    sittings.create(site, "exam", SeatPlan(seats))
     sittings.open_(site, "exam")
     settle(*workers)
     left.send(zoes, page_by(BEN))
     right.send(bens, page_by(ZOE))
     left.send(sevens, page_by(SEVEN))
-    sittings.reseat(site.store, "exam", SEVEN, spare)
+    reseat(site, "exam", SEVEN, spare)
     settle(*workers)
     right.send(spare, page_by(STRANGER), at=time.time() * 1000)
     settle(*workers)
-    sittings.close(site.store, "exam")
+    sittings.close(site, "exam")
     settle(*workers)
 
     raised = sorted(alert["alert"] for worker in workers for alert in worker.alerts)
     assert raised == ["other_hand_from_start", "other_hand_from_start", "other_hand_midway", "seat_swap"]
-    report = sitting_report(site.store, "exam").seats
+    report = sitting_report(site, "exam").seats
     assert [[alert.alert for alert in seat.alerts] for seat in report] == [["seat_swap"]] * 2 + [["other_hand_midway"]]
     assert report[2].strokes == len(page_by(SEVEN)) + len(page_by(STRANGER))
     assert not site.store.journal.rows(sql.select(schema.relays))

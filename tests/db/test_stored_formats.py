@@ -47,7 +47,7 @@ def test_everything_is_found(archive, tmp_path):
         ("erase", None),
     ]
 
-    report = sitting_report(site.store, "exam")
+    report = sitting_report(site, "exam")
     ((alert,),) = (seat.alerts for seat in report.seats)
     assert (report.state, report.held, report.seats[0].state) == ("closed", True, "mismatched")
     assert (alert.alert, alert.review, alert.note) == ("other_hand_from_start", "confirmed", "another hand")

@@ -22,12 +22,21 @@ def open_sitting(command, tmp_path, candidates, *options):
     assert command("sitting", "open", "exam").status == 0
 
 
+def backdate(site, seconds):
+    """As if the sitting had opened that long ago. Returns when."""
+    opened = time.time() - seconds
+    with site.store.editing() as edit:
+        edit.connection.execute(schema.sittings.update().values(opened_at=opened))
+        edit.connection.execute(schema.placements.update().values(since=opened))
+    return opened
+
+
 def states(site):
-    return {seat.candidate: seat.state for seat in sitting_report(site.store, "exam").seats}
+    return {seat.candidate: seat.state for seat in sitting_report(site, "exam").seats}
 
 
 def alerts(site):
-    seats = sitting_report(site.store, "exam").seats
+    seats = sitting_report(site, "exam").seats
     return {seat.candidate: [(each.alert, each.likely) for each in seat.alerts] for seat in seats if seat.alerts}
 
 
@@ -46,7 +55,7 @@ def test_seat_states(exam, site, command):
     exam.send("p1", page_by(STRANGER)[:8])
     exam.send("p2", page_by(STRANGER))
     assert states(site) == {ZOE: "confirmed", BEN: "short of ink", SEVEN: "exempt", "=Nobody": "waiting"}
-    assert [seat.strokes for seat in sitting_report(site.store, "exam").seats] == [len(page_by(ZOE)), 8, 0, 0]
+    assert [seat.strokes for seat in sitting_report(site, "exam").seats] == [len(page_by(ZOE)), 8, 0, 0]
     assert exam.acknowledged("p2") == len(page_by(STRANGER))
     assert not exam.core.journal.stored_ink(exam.core.intake.sessions["p2", "s"].stream.key, 0, 999)
     assert exam.alerts + exam.of("p0") + exam.of("p2") == []
@@ -84,16 +93,13 @@ def test_a_stand_in_a_return_a_review_and_the_report(exam, site, command, tmp_pa
 
 def test_stored_totals_change_nothing_in_the_report(exam, site, command):
     def totals():
-        seat = sitting_report(site.store, "exam").seats[0]
+        seat = sitting_report(site, "exam").seats[0]
         return seat.strokes, seat.flagged_strokes, seat.monitored_minutes
 
     def cursors():
         return [cursor for (cursor,) in site.store.journal.rows(sql.select(schema.activities.c.cursor))]
 
-    opened, ink = time.time() - 3600, page_by(ZOE)
-    with site.store.editing() as edit:
-        edit.connection.execute(schema.sittings.update().values(opened_at=opened))
-        edit.connection.execute(schema.placements.update().values(since=opened))
+    opened, ink = backdate(site, 3600), page_by(ZOE)
     exam.follow()
     # The last to arrive bridges the first two, and the stroke before it claims a time that has not come.
     for number, minute in enumerate([10, 18, 30, 32, 90, 14]):
@@ -139,7 +145,7 @@ def test_late_ink_goes_to_whoever_had_the_pen(exam, site, command):
     exam.send("p0", page_by(ZOE, page=1), session="stored", at=written)
     exam.send("p0", page_by(ZOE, page=2), session="undated")
     exam.send("spare", page_by(ZOE, page=3), at=time.time() * 1000)
-    zoe, ben = sitting_report(site.store, "exam").seats[:2]
+    zoe, ben = sitting_report(site, "exam").seats[:2]
     assert zoe.strokes == len(page_by(ZOE, 30) + page_by(ZOE, page=1) + page_by(ZOE, page=3))
     assert (zoe.flagged_strokes, ben.flagged_strokes, exam.alerts) == (0, len(page_by(ZOE, page=2)), [])
 
@@ -164,7 +170,7 @@ def test_charging(written, earliest, received, expected):
 def test_evidence_expires_unless_held_and_a_hold_guards_against_erasure(exam, site, command):
     exam.send("p0", page_by(ZOE))
     exam.send("p1", page_by(BEN))
-    watches = [seat.watch for seat in sitting_report(site.store, "exam").seats[:2]]
+    watches = [seat.watch for seat in sitting_report(site, "exam").seats[:2]]
     for words in (("close", "exam"), ("hold", "exam")):
         command("sitting", *words)
     erasure.expire_evidence(site.store, time.time() + 99 * erasure.DAY)
@@ -179,12 +185,18 @@ def test_evidence_expires_unless_held_and_a_hold_guards_against_erasure(exam, si
     assert "Nobody" not in command("writers", "list").out
 
 
-def test_a_rehearsal_measures_the_rate(desk, command, tmp_path):
-    open_sitting(command, tmp_path, [ZOE], "--rehearsal")
+def test_a_rehearsal_measures_the_rate(desk, site, command, tmp_path):
+    open_sitting(command, tmp_path, [ZOE, BEN], "--rehearsal")
+    assert "no monitored time" in command("sitting", "report", "exam").err
+    opened = backdate(site, 3600)
     desk.follow()
-    for page in range(2):
-        desk.send("p0", page_by(ZOE, page=page), session=str(page), at=time.time() * 1000)
-    assert "rehearsal" in command("sitting", "report", "exam").err
+    for pen, ink in (("p0", page_by(ZOE)), ("p1", page_by(STRANGER))):
+        size = len(ink) // 11
+        for part in range(11):  # from minute 5 to minute 35
+            desk.send(pen, ink[size * part :][:size], size * part, at=1000 * (opened + 300 + 180 * part))
+    said = command("sitting", "report", "exam").err
+    assert "1 alert in 1 candidate-hours" in said
+    assert "come at 1 an hour, and with 95% confidence at no more than 4.7" in said
 
 
 @pytest.mark.system
@@ -224,7 +236,7 @@ def test_a_whole_sitting_on_real_ink(site, command, tmp_path):
         "c3": [("seat_swap", "c2")],
     }
     assert list(states(site).values()) == ["confirmed", *["mismatched"] * 3, "confirmed", "silent"]
-    assert sitting_report(site.store, "exam").seats[4].strokes == sent["p4"] + sent["spare"]
+    assert sitting_report(site, "exam").seats[4].strokes == sent["p4"] + sent["spare"]
 
 
 def test_pens_are_told_their_verdict_only_if_the_site_wishes_and_never_during_a_sitting(desk, site, command, tmp_path):

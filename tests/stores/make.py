@@ -14,7 +14,7 @@ from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Desk, enroll_pages, page_by, s
 
 from wid_stream.admin import accounts
 from wid_stream.db import erasure, schema, writers
-from wid_stream.exams import sittings
+from wid_stream.exams import alerts, sittings
 from wid_stream.exams.seat_plan import Seat, SeatPlan
 from wid_stream.lab.simulated import SimulatedWriter
 from wid_stream.writers import grouping
@@ -30,14 +30,14 @@ with TemporaryDirectory() as scratch:
     erasure.erase(store, SEVEN)
     grouping.set_writers(site, [grouping.Grouping(ZOE, ["choir"], "zoe")])
     grouping.set_pens(site, ["tablet"], "choir")
-    sittings.create(store, "exam", SeatPlan([Seat(BEN, "exam-pen", "A1")]))
+    sittings.create(site, "exam", SeatPlan([Seat(BEN, "exam-pen", "A1")]))
     sittings.open_(site, "exam")
     accounts.add(store, "pen", ["tablet"], lambda passwords: None)
     desk = Desk(site)
     desk.send("exam-pen", page_by(STRANGER, 90), end=True)
-    sittings.review(store, desk.alerts[0]["id"], True, "another hand")
-    sittings.close(store, "exam")
-    sittings.hold(store, "exam", True)
+    alerts.review(site, desk.alerts[0]["id"], True, "another hand")
+    sittings.close(site, "exam")
+    sittings.hold(site, "exam", True)
     desk.wait(40)
     desk.send("tablet", page_by(ZOE)[:60])
     with store.registry.writing() as connection:  # these are rebuilt from the ink, and would only add size

@@ -45,7 +45,7 @@ def create(
     if checked.faults:
         raise UserError("the seat plan has faults, so no sitting was made")
     if not dry_run:
-        sittings.create(site.store, name, checked, rehearsal, keep_days)
+        sittings.create(site, name, checked, rehearsal, keep_days)
         say(f"created {name}; `wid-stream sitting open` starts it")
 
 
@@ -54,8 +54,8 @@ def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> 
     """List the sittings."""
     from wid_stream.exams import sittings
 
-    found = sittings.listing(open_site(data, config).store)
-    rows = [(each.name, sittings.state_of(each), each.rehearsal, each.held) for each in found]
+    found = sittings.listing(open_site(data, config))
+    rows = [(each.name, each.state, each.rehearsal, each.held) for each in found]
     table(("sitting", "state", "rehearsal", "held"), rows, as_json)
 
 
@@ -106,9 +106,9 @@ def review(
     config: Config = None,
 ) -> None:
     """Record a person's judgement of an alert."""
-    from wid_stream.exams import sittings
+    from wid_stream.exams.alerts import review
 
-    sittings.review(open_site(data, config).store, alert, confirm, text)
+    review(open_site(data, config), alert, confirm, text)
     say(f"{'confirmed' if confirm else 'dismissed'} {alert}")
 
 
@@ -122,11 +122,11 @@ def move(
     config: Config = None,
 ) -> None:
     """Replace a candidate's pen, or move them to another seat."""
-    from wid_stream.exams import sittings
+    from wid_stream.exams import seats
 
     if pen is None and seat is None:
         raise typer.BadParameter("give --pen, --seat or both")
-    if holder := sittings.reseat(open_site(data, config).store, name, candidate, pen, seat):
+    if holder := seats.reseat(open_site(data, config), name, candidate, pen, seat):
         note(f"warning: {holder} had that pen, and is not watched until they are given another")
     say(f"moved {candidate}")
 
@@ -140,9 +140,9 @@ def exempt(
     config: Config = None,
 ) -> None:
     """Neither score nor keep a candidate's ink from now on, as when they have a scribe."""
-    from wid_stream.exams import sittings
+    from wid_stream.exams import seats
 
-    sittings.reseat(open_site(data, config).store, name, candidate, exempt=not end)
+    seats.reseat(open_site(data, config), name, candidate, exempt=not end)
     say(f"{candidate} is {'watched again' if end else 'exempt'}")
 
 
@@ -151,7 +151,7 @@ def close(name: Name, data: Data = None, config: Config = None) -> None:
     """Stop watching. Ink that was written before now, and says so, is still taken."""
     from wid_stream.exams import sittings
 
-    sittings.close(open_site(data, config).store, name)
+    sittings.close(open_site(data, config), name)
     say(f"{name} is closed")
 
 
@@ -198,7 +198,7 @@ def hold(
     """Keep the evidence past its time, as for an appeal."""
     from wid_stream.exams import sittings
 
-    sittings.hold(open_site(data, config).store, name, not release)
+    sittings.hold(open_site(data, config), name, not release)
     say(f"the evidence of {name} is {'no longer' if release else 'now'} under a hold")
 
 
@@ -207,16 +207,15 @@ def delete(name: Name, yes: Yes = False, data: Data = None, config: Config = Non
     """Delete a sitting that is not open, with its evidence."""
     from wid_stream.exams import sittings
 
-    store = open_site(data, config).store
-    with store.registry.reading() as connection:
-        sittings.named(connection, name, "planned", "closed")
+    site = open_site(data, config)
+    sittings.named(site, name, "planned", "closed")
     if not yes:
         typer.confirm(f"Delete {name!r} and all its evidence?", abort=True, err=True)
-    sittings.delete(store, name)
+    sittings.delete(site, name)
     say(f"deleted {name}")
 
 
 def _report(name: str, data: Path | None, config: Path | None) -> "SittingReport":
     from wid_stream.exams.report import sitting_report
 
-    return sitting_report(open_site(data, config).store, name)
+    return sitting_report(open_site(data, config), name)

@@ -143,16 +143,48 @@ placements = Table(
     _needed("pen", Text),
     _needed("seat", Text),
     _needed("exempt", Boolean),
+    Column("actor", Text),  # null before schema 0003
 )
+# A sitting's record is only ever added to: its placements, reviews, spot checks and history.
 reviews = Table(
     "reviews",
     registry,
-    _key("watch_id", "watches.id"),
-    _key("count", kind=Integer),
+    _key(),
+    _owner("watch_id", "watches.id"),
+    _needed("count", Integer),
     _needed("confirmed", Boolean),
     _needed("note", Text),
     _needed("actor", Text),
     _needed("at", Double),
+)
+spot_checks = Table(
+    "spot_checks",
+    registry,
+    _key(),
+    _owner("watch_id", "watches.id"),
+    Column("count", Integer),  # of the alert, or null for an unverified stretch
+    _needed("first", Integer),  # the doubted ink, as positions in the watch's evidence
+    _needed("stop", Integer),
+    _needed("started_by", Text),
+    _needed("started_at", Double),
+    Column("sample_first", Integer),  # the position from which a live sample is written
+    Column("sample", LargeBinary),  # this and what follows are null until the check is finished
+    Column("outcome", Text),
+    Column("score", Double),
+    Column("note", Text),
+    Column("finished_by", Text),
+    Column("finished_at", Double),
+)
+history = Table(
+    "history",
+    registry,
+    _key(),
+    _owner("sitting_id", "sittings.id"),
+    _owner("watch_id", "watches.id", nullable=True),
+    _needed("at", Double),
+    _needed("actor", Text),
+    _needed("action", Text),
+    _needed("detail", Text),
 )
 
 # The journal is written by the daemon, in a file of its own so that enrolling cannot hold up an ack.

@@ -3,23 +3,21 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Literal
 
 import msgspec
-import sqlalchemy as sql
 
-from wid_stream import blobs
-from wid_stream.db import schema, writers
+from wid_stream.db import sittings
 from wid_stream.db.activity import SILENCE, activity_of
-from wid_stream.db.directory import PenAssignment, pen_assignments
-from wid_stream.db.journal import Summary
-from wid_stream.db.schema import findings, snapshots
-from wid_stream.db.store import Store
-from wid_stream.exams import sittings
-from wid_stream.exams.pins import Pin
+from wid_stream.db.directory import PenAssignment
+from wid_stream.db.sittings import Seated
+from wid_stream.db.snapshots import WatchSummary, read_watch_summaries
+from wid_stream.exams.alerts import Episode, episodes
+from wid_stream.exams.pins import pinned_settings
 from wid_stream.tables import spreadsheet_csv
 from wid_stream.wire import iso_time
+from wid_stream.writers.installation import Installation
 
 SeatState = Literal["waiting", "confirmed", "short of ink", "silent", "mismatched", "exempt"]
 
@@ -27,23 +25,9 @@ CAUTION = "An alert is a reason for a person to look. It is not a finding of mis
 NO_PROFILE = "No profile: watched only for a change of hand, which proves no identity."
 
 
-class Episode(msgspec.Struct):
-    """One alert. `first` and `stop` are positions in the seat's evidence."""
-
-    id: str
-    watch: int
-    alert: str
-    likely: str | None
-    raised: str
-    returned: str | None
-    first: int
-    stop: int
-    review: Literal["unreviewed", "confirmed", "dismissed"]
-    note: str | None
-    reviewer: str | None
-
-
 class SeatReport(msgspec.Struct):
+    """What happened at one seat."""
+
     watch: int
     seat: str
     candidate: str
@@ -60,6 +44,8 @@ class SeatReport(msgspec.Struct):
 
 
 class SittingReport(msgspec.Struct):
+    """What happened in a sitting."""
+
     sitting: str
     state: str
     rehearsal: bool
@@ -75,75 +61,45 @@ class SittingReport(msgspec.Struct):
     seats: list[SeatReport]
 
 
-def episodes(store: Store, watches: Collection[int]) -> list[Episode]:
-    found = store.journal.rows(sql.select(findings).where(findings.c.watch_id.in_(watches)).order_by(findings.c.at))
-    names = writers.names(store, [row.likely_id for row in found])
-    by_key = {(row.watch_id, row[1]): row for row in found}
-    judged = store.registry.rows(sql.select(schema.reviews).where(schema.reviews.c.watch_id.in_(watches)))
-    reviews = {(row.watch_id, row[1]): row for row in judged}
-    listed = []
-    for (watch, count), row in by_key.items():
-        if row.kind != "right_hand_returned":
-            after, review = by_key.get((watch, count + 1)), reviews.get((watch, count))
-            listed.append(
-                Episode(
-                    id=f"{watch}/{count}",
-                    watch=watch,
-                    alert="seat_swap" if row.swapped_with else row.kind,
-                    likely=names.get(row.likely_id),
-                    raised=iso_time(row.at),
-                    returned=iso_time(after.at) if after else None,
-                    first=row.first,
-                    stop=row.stop,
-                    review="unreviewed" if not review else "confirmed" if review.confirmed else "dismissed",
-                    note=review.note if review else None,
-                    reviewer=review.actor if review else None,
-                )
-            )
-    return listed
-
-
-def sitting_report(store: Store, name: str) -> SittingReport:
+def sitting_report(site: Installation, name: str) -> SittingReport:
+    """The report on a sitting as it stands."""
+    store = site.store
     with store.registry.reading() as connection:
         sitting = sittings.named(connection, name)
-        seated, spells = sittings.seats(connection, sitting.id), defaultdict(list)
-        for each in pen_assignments(connection, schema.watches.c.sitting_id == sitting.id):
-            spells[each.watch].append(each)
-        pinned = connection.scalar(sql.select(schema.sittings.c.pinned).where(schema.sittings.c.id == sitting.id))
-    pin, now = blobs.load(pinned, Pin) if pinned else None, sitting.closed_at or time.time()
-    stored = sql.select(snapshots.c.stream_id, snapshots.c.summary).where(snapshots.c.stream_id.in_(seated))
-    summaries = {watch: blobs.load(summary, Summary) for watch, summary in store.journal.rows(stored)}
+        seated, spells = sittings.seats(connection, sitting.id), sittings.pen_assignments(connection, sitting.id)
+    pin, now = pinned_settings(site, sitting.id), sitting.closed_at or time.time()
+    summaries = read_watch_summaries(store.journal, seated)
     alerts, activities = defaultdict(list), activity_of(store.journal, seated)
-    for episode in episodes(store, seated):
+    for episode in episodes(site, seated):
         alerts[episode.watch].append(episode)
 
     rows = []
-    for watch, seat in sorted(seated.items(), key=lambda item: _naturally(item[1].seat or item[1].name)):
-        summary, activity = summaries.get(watch, Summary()), activities[watch]
+    for watch, seat in sorted(seated.items(), key=lambda item: _naturally(item[1].now.seat or item[1].name)):
+        summary, activity = summaries[watch], activities[watch]
         scored = activity.runs
         monitored = _monitored(scored, spells[watch], now) if summary.characters else 0.0
         silent = not sitting.closed_at and now - (scored[-1][1] if scored else sitting.opened_at or now) > SILENCE
         rows.append(
             SeatReport(
                 watch=watch,
-                seat=seat.seat,
+                seat=seat.now.seat,
                 candidate=seat.name,
-                pen=seat.pen,
+                pen=seat.now.pen,
                 state=_state(seat, summary, bool(scored), silent, bool(sitting.closed_at)),
-                has_profile=bool(seat.profiled),
+                has_profile=seat.has_profile,
                 characters=summary.characters,
                 strokes=activity.strokes,
                 flagged_strokes=activity.flagged,
                 monitored_minutes=round(monitored / 60, 1),
                 unmonitored_minutes=round(max(now - (sitting.opened_at or now) - monitored, 0) / 60, 1),
-                remark=NO_PROFILE if sitting.opened_at and not seat.profiled else "",
+                remark=NO_PROFILE if sitting.opened_at and not seat.has_profile else "",
                 alerts=alerts[watch],
             )
         )
     expires = sitting.closed_at and not sitting.held and min(sitting.closed_at + sitting.keep_days * 86_400, 2e11)
     return SittingReport(
         sitting=sitting.name,
-        state=sittings.state_of(sitting),
+        state=sitting.state,
         rehearsal=sitting.rehearsal,
         opened=iso_time(sitting.opened_at) if sitting.opened_at else None,
         closed=iso_time(sitting.closed_at) if sitting.closed_at else None,
@@ -165,8 +121,8 @@ def rehearsal_outcome(report: SittingReport) -> str:
     count = report.alerts + 1
     most = count * (1 - 1 / (9 * count) + 1.645 / (3 * count**0.5)) ** 3
     return (
-        f"{report.alerts} alerts in {report.monitored_hours:g} candidate-hours. If everyone was honest, false alarms "
-        f"come at {report.alerts / report.monitored_hours:.3g} an hour, "
+        f"{report.alerts} alert{'s' * (report.alerts != 1)} in {report.monitored_hours:g} candidate-hours. "
+        f"If everyone was honest, false alarms come at {report.alerts / report.monitored_hours:.3g} an hour, "
         f"and with 95% confidence at no more than {most / report.monitored_hours:.3g}."
     )
 
@@ -189,8 +145,8 @@ def _monitored(runs: Sequence[tuple[float, float]], spells: Sequence[PenAssignme
     return sum(max(min(last, each.until, now) - max(first, each.since), 0) for first, last in runs for each in watched)
 
 
-def _state(seat: Any, summary: Summary, has_ink: bool, silent: bool, closed: bool) -> SeatState:
-    if seat.exempt:
+def _state(seat: Seated, summary: WatchSummary, has_ink: bool, silent: bool, closed: bool) -> SeatState:
+    if seat.now.exempt:
         return "exempt"
     if summary.mismatched:
         return "mismatched"

@@ -5,9 +5,10 @@ import sqlalchemy as sql
 
 from wid_stream import blobs
 from wid_stream.db import schema, writers
+from wid_stream.db.findings import episodes_of
 from wid_stream.db.journal import Journal
+from wid_stream.db.reviews import reviews_of
 from wid_stream.db.store import Store
-from wid_stream.exams.report import episodes
 from wid_stream.ink.stroke import Ink, Stroke
 from wid_stream.wire import iso_time
 
@@ -31,7 +32,7 @@ def export_writer(store: Store, name: str) -> dict[str, bytes]:
         strokes = [blobs.load(row.ink, Stroke) for row in journal.evidence(watch, 0) if row.ink]
         files[f"evidence/{watch}.json"] = msgspec.json.encode(Ink(strokes))
         # Who else it may have been is that person's data.
-        alerts = [{"alert": each.alert, "review": each.review, "note": each.note} for each in episodes(store, [watch])]
+        alerts = _alerts(store, watch)
         held.append({"sitting": sitting, "ink": f"evidence/{watch}.json", "alerts": alerts})
     log = [
         {"time": iso_time(entry.at), "actor": entry.actor, "action": entry.action, "detail": entry.detail}
@@ -39,3 +40,14 @@ def export_writer(store: Store, name: str) -> dict[str, bytes]:
     ]
     files["writer.json"] = msgspec.json.format(msgspec.json.encode({**about, "evidence": held, "audit": log}))
     return files
+
+
+def _alerts(store: Store, watch: int) -> list[dict[str, str | None]]:
+    with store.registry.reading() as connection:
+        latest = {each.finding: each for each in reviews_of(connection, [watch])}
+    listed = []
+    for episode in episodes_of(store.journal, [watch]):
+        review = latest.get(episode.alert.number)
+        judged = "unreviewed" if not review else "confirmed" if review.confirmed else "dismissed"
+        listed.append({"alert": episode.kind, "review": judged, "note": review.note if review else None})
+    return listed

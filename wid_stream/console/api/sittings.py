@@ -18,8 +18,7 @@ from wid_stream.console.api.common import (
     gives,
     missing,
 )
-from wid_stream.db.store import Store
-from wid_stream.exams import sittings
+from wid_stream.exams import alerts, seats, sittings
 from wid_stream.exams.report import SittingReport, as_csv, rehearsal_outcome, sitting_report
 from wid_stream.exams.seat_plan import read_seat_plan
 from wid_stream.site import Site
@@ -70,9 +69,9 @@ class Review(Form):
 
 
 def _name_of(console: Console, _: Staff, sitting: Key) -> str:
-    for each in sittings.listing(console.store):
+    for each in sittings.listing(console.site):
         if each.id == sitting:
-            return str(each.name)
+            return each.name
     raise missing("sitting")
 
 
@@ -82,7 +81,7 @@ Name = Annotated[str, Depends(_name_of)]
 @router.get("/sittings")
 def list_the_sittings(console: Console, _: Staff) -> list[Sitting]:
     """Each is `planned`, `open` or `closed`."""
-    return [Sitting(**each._asdict(), state=sittings.state_of(each)) for each in sittings.listing(console.store)]
+    return [Sitting(**each._asdict(), state=each.state) for each in sittings.listing(console.site)]
 
 
 @router.post("/sittings", openapi_extra=UPLOAD)
@@ -103,9 +102,7 @@ async def make_a_sitting(
     def make(site: Site) -> CheckedPlan:
         plan, key = read_seat_plan(site, filename, content), None
         if not dry_run:
-            sittings.create(site.store, name, plan, rehearsal, keep_days)
-            with site.store.registry.reading() as connection:
-                key = sittings.named(connection, name).id
+            key = sittings.create(site, name, plan, rehearsal, keep_days).id
         return CheckedPlan(
             id=key,
             candidates=len(plan.seats),
@@ -121,7 +118,7 @@ async def make_a_sitting(
 @router.get("/sittings/{sitting}", responses=gives(Seats))
 async def show_every_seat(console: Console, name: Name) -> Response:
     """Each seat's state and alerts, as they stand."""
-    report = await run_in_threadpool(sitting_report, console.store, name)
+    report = await run_in_threadpool(sitting_report, console.site, name)
     outcome = rehearsal_outcome(report) if report.rehearsal else None
     return as_json(Seats(report, outcome, not (await console.board.fleet()).trouble))
 
@@ -129,7 +126,7 @@ async def show_every_seat(console: Console, name: Name) -> Response:
 @router.get("/sittings/{sitting}/report", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
 def download_the_report(console: Console, name: Name, format: Literal["csv", "json"] = "csv") -> Response:
     """As `wid-stream sitting report` writes it. The CSV is safe to open in a spreadsheet."""
-    report = sitting_report(console.store, name)
+    report = sitting_report(console.site, name)
     if format == "json":
         return download(msgspec.json.encode(report), f"{name}.json", "application/json")
     return download(as_csv(report), f"{name}.csv", "text/csv")
@@ -144,37 +141,31 @@ async def open_a_sitting(console: Console, token: Staff, name: Name) -> None:
 @router.post("/sittings/{sitting}/close", status_code=204)
 async def close_a_sitting(console: Console, token: Staff, name: Name) -> None:
     """Stop watching. It cannot be opened again."""
-    await console.change(token, lambda store: sittings.close(store, name))
+    await console.change_site(token, lambda site: sittings.close(site, name))
 
 
 @router.patch("/sittings/{sitting}/seats/{watch}")
-async def change_a_seat(
-    console: Console, token: Staff, sitting: Key, name: Name, watch: Key, form: Reseating
-) -> Reseated:
+async def change_a_seat(console: Console, token: Staff, name: Name, watch: Key, form: Reseating) -> Reseated:
     """Replace the pen, move the candidate, or exempt them, from now on. Whoever had that pen is left with none."""
-
-    def reseat(store: Store) -> str | None:
-        with store.registry.reading() as connection:
-            if not (seat := sittings.seats(connection, sitting).get(watch)):
-                raise missing("seat")
-        return sittings.reseat(store, name, seat.name, form.pen, form.seat, form.exempt)
-
-    return Reseated(left_without_a_pen=await console.change(token, reseat))
+    holder = await console.change_site(
+        token, lambda site: seats.reseat(site, name, watch, form.pen, form.seat, form.exempt)
+    )
+    return Reseated(left_without_a_pen=holder)
 
 
 @router.put("/alerts/{watch}/{count}/review", status_code=204)
 async def review_an_alert(console: Console, token: Staff, watch: Key, count: Key, form: Review) -> None:
     """Record a person's judgement. An alert's id is `watch/count`."""
-    await console.change(token, lambda store: sittings.review(store, f"{watch}/{count}", form.confirmed, form.note))
+    await console.change_site(token, lambda site: alerts.review(site, f"{watch}/{count}", form.confirmed, form.note))
 
 
 @router.put("/sittings/{sitting}/hold", status_code=204)
 async def hold_the_evidence(console: Console, token: Administrator, name: Name, form: Hold) -> None:
     """Keep the evidence past its time, as for an appeal; or let it expire again."""
-    await console.change(token, lambda store: sittings.hold(store, name, form.held))
+    await console.change_site(token, lambda site: sittings.hold(site, name, form.held))
 
 
 @router.delete("/sittings/{sitting}", status_code=204)
 async def delete_a_sitting(console: Console, token: Administrator, name: Name) -> None:
     """Delete a sitting that is not open, with its evidence."""
-    await console.change(token, lambda store: sittings.delete(store, name))
+    await console.change_site(token, lambda site: sittings.delete(site, name))

@@ -4,18 +4,18 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from math import inf
 
-import sqlalchemy as sql
-
-from wid_stream.db import schema, writers
+from wid_stream.db import sittings, writers
+from wid_stream.db.evidence import EvidenceKind, last_evidence, read_evidence
+from wid_stream.db.findings import findings_of
 from wid_stream.db.journal import Journal
 from wid_stream.engine.context import Context
 from wid_stream.engine.feed import Numbered
 from wid_stream.engine.offline import run_offline
 from wid_stream.engine.outcomes import Decision, Finding
 from wid_stream.errors import UserError
-from wid_stream.exams import sittings
+from wid_stream.exams.alerts import Episode, episodes
 from wid_stream.exams.pins import pinned_context
-from wid_stream.exams.report import NO_PROFILE, Episode, episodes
+from wid_stream.exams.report import NO_PROFILE
 from wid_stream.plugin.ink_files import InkFile
 from wid_stream.wire import decode_stroke
 from wid_stream.writers.installation import Installation
@@ -67,33 +67,33 @@ def of_session(site: Installation, context: Context, pen: str, session: str) -> 
 
 def of_seat(site: Installation, watch: int, count: int | None = None) -> Case:
     """With `count`, one of the seat's alerts."""
-    store, watches = site.store, schema.watches
+    store = site.store
     with store.registry.reading() as connection:
-        about = sql.select(schema.sittings.c.id, schema.sittings.c.name, schema.sittings.c.opened_at).join(watches)
-        if not ((sitting := connection.execute(about.where(watches.c.id == watch)).first()) and sitting.opened_at):
+        if not ((sitting := sittings.of_watch(connection, watch)) and sitting.opened_at):
             raise UserError("there is no such seat in a sitting that has been opened")
         seat = sittings.seats(connection, sitting.id)[watch]
-    alert = next((each for each in episodes(store, [watch]) if each.id == f"{watch}/{count}"), None)
+    alert = next((each for each in episodes(site, [watch]) if each.id == f"{watch}/{count}"), None)
     if count is not None and not alert:
         raise UserError(f"there is no alert {watch}/{count}")
 
-    latest = sql.select(sql.func.max(schema.evidence.c.position)).where(schema.evidence.c.watch_id == watch)
-    middle = alert.first if alert else store.journal.rows(latest)[0][0] or 0
-    rows = Journal(store.journal).evidence(watch, middle - MOST_STROKES, middle + MOST_STROKES)
+    latest = last_evidence(store.journal, watch)
+    middle = alert.first if alert else latest.position if latest else 0
+    rows = read_evidence(store.journal, watch, middle - MOST_STROKES, middle + MOST_STROKES)
+    strokes = (row for row in rows if row.kind is EvidenceKind.STROKE)
     runs = [
-        [(row.position, decode_stroke(row.ink).drawn) for row in run]
-        for _, run in groupby((row for row in rows if row.counts and row.ink), key=lambda row: (row.pen, row.session))
+        [(row.position, row.drawn()) for row in run]
+        for _, run in groupby(strokes, key=lambda row: (row.pen, row.session))
     ]
     if not runs:
         raise UserError("no ink is held for this seat")
 
-    facts = {"Sitting": sitting.name, "Candidate": seat.name, "Seat": seat.seat, "Pen": seat.pen}
-    facts |= {"Remark": "" if seat.profiled else NO_PROFILE}
+    facts = {"Sitting": sitting.name, "Candidate": seat.name, "Seat": seat.now.seat, "Pen": seat.now.pen}
+    facts |= {"Remark": "" if seat.has_profile else NO_PROFILE}
     context, first, stop = pinned_context(site, sitting.id), runs[0][0][0], runs[-1][-1][0] + 1
-    case = Case("The ink from one seat", context, runs, first, stop, seat.writer_id, [], facts=facts)
+    case = Case("The ink from one seat", context, runs, first, stop, seat.writer, [], facts=facts)
     case.reference, case.enrolled_before = f"seat {watch}", sitting.opened_at
-    listed = sql.select(schema.findings).where(schema.findings.c.watch_id == watch).order_by("count")
-    found = [Finding(row[1], row.kind, 0, row.likely_id, row.first, row.stop) for row in store.journal.rows(listed)]
+    stored = findings_of(store.journal, [watch])
+    found = [Finding(each.number, each.kind, 0, each.likely, each.first, each.stop) for each in stored]  # type: ignore[arg-type]
     case.changes = [_change(each) for each in found]
     if alert:
         _doubt(case, found, next(each for each in found if each.count == count))

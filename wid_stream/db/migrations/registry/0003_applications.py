@@ -1,4 +1,4 @@
-"""Short-lived tokens for pens in apps."""
+"""Short-lived tokens for pens in apps, and a record of each sitting that is only ever added to."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,7 @@ Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
+    _keep_each_sittings_record()
     op.create_table(
         "pen_tokens",
         sa.Column("digest", sa.LargeBinary(), primary_key=True),
@@ -17,3 +18,57 @@ def upgrade() -> None:
         sa.Column("pen", sa.Text(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=False, index=True),
     )
+
+
+def _keep_each_sittings_record() -> None:
+    op.add_column("placements", sa.Column("actor", sa.Text()))
+    _give_reviews_keys()
+    op.create_table(
+        "spot_checks",
+        sa.Column("id", Key, primary_key=True),
+        _owner("watch_id", "watches.id"),
+        sa.Column("count", sa.Integer()),
+        sa.Column("first", sa.Integer(), nullable=False),
+        sa.Column("stop", sa.Integer(), nullable=False),
+        sa.Column("started_by", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("sample_first", sa.Integer()),
+        sa.Column("sample", sa.LargeBinary()),
+        sa.Column("outcome", sa.Text()),
+        sa.Column("score", sa.Double()),
+        sa.Column("note", sa.Text()),
+        sa.Column("finished_by", sa.Text()),
+        sa.Column("finished_at", sa.Double()),
+    )
+    op.create_table(
+        "history",
+        sa.Column("id", Key, primary_key=True),
+        _owner("sitting_id", "sittings.id"),
+        _owner("watch_id", "watches.id", nullable=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+    )
+
+
+def _owner(name: str, of: str, nullable: bool = False) -> sa.Column[int]:
+    return sa.Column(name, Key, sa.ForeignKey(of, ondelete="CASCADE"), nullable=nullable, index=True)
+
+
+def _give_reviews_keys() -> None:
+    """An alert had room for one review. SQLite cannot change a primary key, so the table is made anew."""
+    connection = op.get_bind()
+    old = connection.execute(sa.Table("reviews", sa.MetaData(), autoload_with=connection).select()).mappings().all()
+    op.drop_table("reviews")
+    reviews = op.create_table(
+        "reviews",
+        sa.Column("id", Key, primary_key=True),
+        _owner("watch_id", "watches.id"),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("confirmed", sa.Boolean(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+    )
+    op.bulk_insert(reviews, [{"id": key, **row} for key, row in enumerate(old, start=1)])
