@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from wid_stream.engine.analysis import Reading, read_next
 from wid_stream.engine.context import Context
+from wid_stream.engine.events import WatchEvent
 from wid_stream.engine.feed import Numbered
 from wid_stream.engine.gallery import Gallery, ScoringTask
 from wid_stream.engine.outcomes import Fault, Outcome
@@ -16,13 +17,14 @@ from wid_stream.engine.watch import Watch
 
 @dataclass(slots=True)
 class Job:
-    """`rest_at` is given when the ink is over, by an end or a time-out: one past its last stroke's number."""
+    """One stream's new strokes, and afterwards what came of them."""
 
     stream: Session | Watch
     context: Context
     strokes: list[Numbered]
-    rest_at: int | None = None
+    rest_at: int | None = None  # if the ink is over, by an end or a time-out: one past its last stroke's number
     outcomes: list[Outcome] = field(default_factory=list)
+    event: WatchEvent | None = None  # for a watch, after the strokes
 
 
 def advance(jobs: Sequence[Job]) -> None:

@@ -14,6 +14,8 @@ from wid_stream.ink.stroke import Drawn
 
 
 class Reading(NamedTuple):
+    """One piece, read: its numbered strokes, its letters and its statistic."""
+
     strokes: list[Numbered]
     piece: Piece
     statistic: Statistic
@@ -22,7 +24,13 @@ class Reading(NamedTuple):
 
     @property
     def first(self) -> int:
+        """The number of the first stroke."""
         return self.strokes[0][0]
+
+    @property
+    def stop(self) -> int:
+        """One past the number of the last stroke."""
+        return self.strokes[-1][0] + 1
 
 
 def read_next(toolkit: Toolkit, feeds: Sequence[tuple[Feed, bool]]) -> list[Reading | PluginError | None]:

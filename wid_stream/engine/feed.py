@@ -41,7 +41,18 @@ class Feed(msgspec.Struct):
             for outline in outlines_of(Trace.of(self.upright(self.pending))):
                 self.cutter.add(outline)
 
+    @property
+    def read_up_to(self) -> int:
+        """The number of the first stroke that is neither in a piece nor passed over."""
+        return self.pending[0][0] if self.pending else self.reached
+
+    @property
+    def rereading(self) -> bool:
+        """Whether strokes that were looked at before are waiting to be cut again."""
+        return bool(self.waiting) and self.waiting[-1][0] < self.reached
+
     def extend(self, strokes: list[Numbered]) -> None:
+        """Queue new strokes."""
         self.waiting[:0] = reversed(strokes)
 
     def upright(self, strokes: list[Numbered]) -> list[Points]:

@@ -63,7 +63,7 @@ class Answer(NamedTuple):
     references: list[float]
 
 
-class Comparison(NamedTuple):
+class ScoredPairs(NamedTuple):
     """Some questions' shortlisted rows, each followed by its hands. `spans` says which belong to each question."""
 
     spans: list[slice]
@@ -158,7 +158,7 @@ class Gallery:
             answers.append(Answer(writers, scores[enrolled : span.stop]))
         return answers
 
-    def compare(self, questions: Sequence[Question]) -> Comparison:
+    def compare(self, questions: Sequence[Question]) -> ScoredPairs:
         count, references = len(questions), [hand for question in questions for hand in question.references]
         projected = self._project([question.statistic for question in questions] + references)
         listed = self._shortlists(questions, self.index.scores(projected[0][:count]))
@@ -182,7 +182,7 @@ class Gallery:
         firsts = np.array([span.start for span in spans]).repeat(lengths)
         cohorts = firsts[:, None] + np.arange(min(COHORT, enrolled))
         table = features(np.array(scores, dtype=float).T, owners, sizes, characters, cohorts, self.fit.writers)
-        return Comparison(spans, owners, table, characters, priors)
+        return ScoredPairs(spans, owners, table, characters, priors)
 
     def run_batched(self, tasks: Iterable[ScoringTask[Result]]) -> list[Result]:
         """Run the inquiries to their ends, side by side. A plugin's fault is raised in the one that met it."""

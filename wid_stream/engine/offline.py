@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from wid_stream.engine.advance import Job, advance
 from wid_stream.engine.context import Context
 from wid_stream.engine.outcomes import Decision, Fault, Finding
@@ -14,18 +16,34 @@ from wid_stream.ink.stroke import Drawn
 def run_offline(
     context: Context, inks: Sequence[Sequence[Drawn]], claimed: int | None = None
 ) -> list[list[Decision | Finding]]:
-    """Each ink's decisions and, given a `claimed` writer, findings, in order. The last is always the final decision."""
-    jobs = [[Job(Session(), context, list(enumerate(ink)), len(ink))] for ink in inks]
-    for own in jobs if claimed else ():
-        own.insert(0, Job(Watch(claimed or 0), context, own[0].strokes, own[0].rest_at))
-    advance([job for own in jobs for job in own])
+    """Each ink's decisions and, given a `claimed` writer, findings, in order.
+
+    The last is always the final decision. Under a claim it carries the coverage of the whole ink.
+    """
+    sessions = [_whole_job(Session(), context, ink) for ink in inks]
+    if claimed is None:
+        advance(sessions)
+        return [_timeline(session) for session in sessions]
+    watches = [Watch(claimed) for _ in inks]
+    watch_jobs = [_whole_job(watch, context, ink) for watch, ink in zip(watches, inks, strict=True)]
+    advance(watch_jobs + sessions)
     timelines = []
-    for own in jobs:
-        outcomes = [outcome for job in own for outcome in job.outcomes]
-        for fault in outcomes:
-            if isinstance(fault, Fault):
-                raise UserError(fault.detail)
-        timelines.append(
-            sorted((each for each in outcomes if isinstance(each, Decision | Finding)), key=lambda each: each.stop)
-        )
+    for watch, watch_job, session in zip(watches, watch_jobs, sessions, strict=True):
+        *earlier, final = _timeline(watch_job, session)
+        timelines.append([*earlier, replace(final, coverage=watch.coverage)])
     return timelines
+
+
+def _whole_job(stream: Session | Watch, context: Context, ink: Sequence[Drawn]) -> Job:
+    return Job(stream, context, list(enumerate(ink)), rest_at=len(ink))
+
+
+def _timeline(*jobs: Job) -> list[Decision | Finding]:
+    timeline = []
+    for job in jobs:
+        for outcome in job.outcomes:
+            if isinstance(outcome, Fault):
+                raise UserError(outcome.detail)
+            if isinstance(outcome, Decision | Finding):
+                timeline.append(outcome)
+    return sorted(timeline, key=lambda outcome: outcome.stop)

@@ -4,13 +4,17 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from wid_stream.engine.coverage import Coverage
 from wid_stream.engine.ranking import Candidate
 
 State: TypeAlias = Literal["insufficient", "provisional", "identified", "unknown"]
 FindingKind: TypeAlias = Literal["other_hand_from_start", "other_hand_midway", "right_hand_returned"]
+Note: TypeAlias = Literal["manner_not_enrolled", "capture_changed"]
 
 
 class Decision(msgspec.Struct, frozen=True, tag=True):
+    """Who is writing a turn, which covers the strokes from `first` up to `stop`. It leaves as a verdict."""
+
     count: int  # of earlier decisions in the session
     turn: int
     state: State
@@ -20,18 +24,27 @@ class Decision(msgspec.Struct, frozen=True, tag=True):
     stop: int
     final: bool
     candidates: list[Candidate]
+    tied: list[int] = []  # writers who all match, so that none of them can be named
+    coverage: Coverage | None = None  # only at the end of finished ink that was under a claim
 
 
 class Finding(msgspec.Struct, frozen=True, tag=True):
+    """Another hand has begun to write under a claim, or the claimed one is back. It leaves as an alert."""
+
     count: int  # of earlier findings by the watch
     kind: FindingKind
     claimed: int
     likely: int | None
     first: int
     stop: int
+    strength: float = 0.0  # the log-likelihood ratio against the claimed writer
+    manner: str | None = None  # of the doubted ink
+    notes: tuple[Note, ...] = ()  # innocent reasons why it may not match
 
 
 class Transcript(msgspec.Struct, frozen=True, tag=True):
+    """What was recognized in one piece."""
+
     text: str
     first: int
     stop: int

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from wid_stream.engine.naming import SHOWN_CANDIDATES
 from wid_stream.engine.outcomes import Decision
 from wid_stream.engine.ranking import ENROLLED_ODDS
-from wid_stream.engine.session import SHOWN_CANDIDATES
 from wid_stream.lab.evaluation.runs import Run, Trial
 from wid_stream.lab.evaluation.shares import Share
 
