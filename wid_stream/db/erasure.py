@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import sqlalchemy as sql
 
-from wid_stream.db import schema, writers
+from wid_stream.db import feed, schema, writers
 from wid_stream.db.basis import drop_fits_of_the_departed
 from wid_stream.db.database import put
 from wid_stream.db.schema import authors, evidence, outbox, relays, sessions, sittings, snapshots, strokes, watches
@@ -76,6 +76,7 @@ def scrub(store: Store, journal: sql.Connection, for_good: Callable[[str], bool]
     known = journal.execute(written).all()
     erased = {key for (key,) in store.registry.rows(sql.select(schema.erasures.c.id))}
     touched = {session: pen for session, writer, pen in known if writer in erased}
+    feed.erase(journal, erased)
     if touched:
         journal.execute(strokes.update().where(strokes.c.session_id.in_(touched)).values(ink=None))
         journal.execute(snapshots.update().where(snapshots.c.stream_id.in_(touched)).values(content=None))

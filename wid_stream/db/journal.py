@@ -11,7 +11,7 @@ import msgspec
 import sqlalchemy as sql
 
 from wid_stream.batches import in_batches
-from wid_stream.db import schema
+from wid_stream.db import feed, schema
 from wid_stream.db.database import Database, Transaction, put
 from wid_stream.db.erasure import drop_ink
 from wid_stream.db.schema import evidence, findings, outbox, sessions, snapshots, strokes
@@ -111,6 +111,7 @@ class Journal:
                 for table, rows in changes.rows.items():
                     put(connection, table, list(rows.values()))
                 put(connection, outbox, [each._asdict() for each in changes.mail])
+                feed.append(connection, [(each.id, each.body) for each in changes.mail if each.stream_id is None])
                 for amendment in changes.amendments:
                     connection.execute(amendment)
                 for table, keys in changes.spent.items():

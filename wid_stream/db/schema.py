@@ -257,6 +257,17 @@ findings = Table(
 outbox = Table(
     "outbox", journal, _key(), _needed("topic", Text), Column("stream_id", Key), _needed("body", LargeBinary)
 )
+# Recent verdicts and alerts, for those who follow them without MQTT.
+feed = Table(
+    "feed",
+    journal,
+    _key(),
+    Column("position", Key, index=True),
+    _needed("at", Double, index=True),
+    _needed("pen", Text, index=True),
+    Column("writer_id", Key, index=True),  # who is named, or claimed
+    Column("body", LargeBinary),  # null once erased
+)
 # A watch's ink from a pen in another partition, until the watch's worker makes it evidence.
 relays = Table(
     "relays",
