@@ -4,10 +4,13 @@ A sitting's evidence runs to millions of rows. So the daemon stores totals now a
 that came since. Evidence is only ever appended to, and totals that are missing cost nothing but time.
 """
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
 import msgspec
+import numpy as np
 import sqlalchemy as sql
 
 from wid_stream import blobs
@@ -19,11 +22,28 @@ SILENCE = 300  # seconds without ink, after which time counts as unmonitored
 
 
 class Activity(msgspec.Struct):
+    """The totals over one watch's evidence."""
+
     strokes: int = 0
     flagged: int = 0
     runs: list[tuple[float, float]] = []  # of scored ink, in order and more than `SILENCE` apart
+    marks: list[tuple[int, float]] = []  # the position and time of a scored stroke, about one a minute, and the last
+
+    def time_of(self, position: int) -> float:
+        """When the scored stroke at a position was written, to within a minute."""
+        index = bisect_left(self.marks, position, key=lambda mark: mark[0])
+        if not (around := self.marks[max(index - 1, 0) : index + 1]):
+            return self.runs[-1][1] if self.runs else 0.0
+        return float(np.interp(position, *zip(*around, strict=True)))
+
+    def add_mark(self, position: int, when: float) -> None:
+        """Note a stroke's time. Positions must rise."""
+        if len(self.marks) > 1 and 0 <= when - self.marks[-2][1] <= 60:
+            self.marks.pop()
+        self.marks.append((position, when))
 
     def add_run(self, first: float, last: float) -> None:
+        """Note a time of writing, and join it to those near it."""
         joined: list[tuple[float, float]] = []
         for start, end in sorted([*self.runs, (first, last)]):
             if joined and start - joined[-1][1] <= SILENCE:
@@ -34,10 +54,12 @@ class Activity(msgspec.Struct):
 
 
 def activity_of(journal: Database, watches: Collection[int]) -> dict[int, Activity]:
+    """Each watch's totals, up to date."""
     return _read(journal, watches)[0]
 
 
 def store_totals(journal: Database, watches: Collection[int]) -> None:
+    """Bring the stored totals up to date."""
     found, cursors = _read(journal, watches)
     if rows := [{"watch_id": key, "cursor": at, "content": blobs.dump(found[key])} for key, at in cursors.items()]:
         with journal.writing() as connection:
@@ -55,20 +77,27 @@ def _read(journal: Database, watches: Collection[int]) -> tuple[dict[int, Activi
         minutes = [row for query in queries for row in connection.execute(query).all()]
     found = {watch: blobs.load(stored[watch], Activity) if watch in stored else Activity() for watch in watches}
     cursors: dict[int, int] = {}
-    for watch, counts, first, last, strokes, position in minutes:
-        activity, cursors[watch] = found[watch], max(cursors.get(watch, 0), position + 1)
+    marks = defaultdict(list)
+    for watch, counts, first, last, strokes, lowest, highest in minutes:
+        activity, cursors[watch] = found[watch], max(cursors.get(watch, 0), highest + 1)
         activity.strokes += strokes
         if not counts:
             activity.flagged += strokes
         elif strokes:
             activity.add_run(first, last)
+            marks[watch] += [(lowest, first), (highest, last)]
+    for watch, own in marks.items():
+        for mark in sorted(own):
+            found[watch].add_mark(*mark)
     return found, cursors
 
 
 def _by_minute() -> sql.Select[*tuple[Any, ...]]:
-    """A rest has no time here, and so is not counted. No stroke was written after it arrived, whatever its pen says."""
+    """Only a stroke has a time here, and is counted. None was written after it arrived, whatever its pen says."""
     written, received = evidence.c.written_at, evidence.c.received_at
-    when = sql.case((evidence.c.kind == EvidenceKind.REST, None), (written < received, written), else_=received)
-    figures = sql.func.min(when), sql.func.max(when), sql.func.count(when), sql.func.max(evidence.c.position)
+    no_stroke = evidence.c.kind.not_in([EvidenceKind.STROKE, EvidenceKind.FLAGGED])
+    when = sql.case((no_stroke, None), (written < received, written), else_=received)
+    figures = sql.func.min(when), sql.func.max(when), sql.func.count(when)
+    span = sql.func.min(evidence.c.position), sql.func.max(evidence.c.position)
     groups = evidence.c.watch_id, evidence.c.counts
-    return sql.select(*groups, *figures).group_by(*groups, sql.cast(when / 60, sql.BigInteger))
+    return sql.select(*groups, *figures, *span).group_by(*groups, sql.cast(when / 60, sql.BigInteger))

@@ -44,11 +44,11 @@ class SpotCheck(NamedTuple):
 
 
 class Clearance(NamedTuple):
-    """A dismissal or a matched spot check, of which a running watch must be told. Only a match has a range."""
+    """A review or a matched spot check, of which a running watch must be told. Only a match has a range."""
 
     id: int
     watch: int
-    kind: Literal["dismissed", "matched"]
+    kind: Literal["dismissed", "confirmed", "matched"]  # a confirmation takes back any dismissal
     finding: int | None
     first: int = 0
     stop: int = 0
@@ -106,14 +106,14 @@ def finish_spot_check(
 
 
 def clearances(connection: sql.Connection) -> list[Clearance]:
-    """The dismissals and matched spot checks in open sittings, oldest first."""
+    """The reviews and matched spot checks in open sittings, oldest first."""
     is_open = sittings.c.opened_at.is_not(None) & sittings.c.closed_at.is_(None)
     running = sql.select(watches.c.id).join(sittings).where(is_open)
-    dismissals = _REVIEWS.where(reviews.c.watch_id.in_(running), ~reviews.c.confirmed)
+    judged = _REVIEWS.where(reviews.c.watch_id.in_(running))
     matches = _SPOT_CHECKS.where(spot_checks.c.watch_id.in_(running), spot_checks.c.outcome == "match")
     timed = [
-        (each.at, Clearance(each.id, each.watch, "dismissed", each.finding))
-        for each in map(Review._make, connection.execute(dismissals))
+        (each.at, Clearance(each.id, each.watch, "confirmed" if each.confirmed else "dismissed", each.finding))
+        for each in map(Review._make, connection.execute(judged))
     ]
     timed += [
         (each.finished_at or 0, Clearance(each.id, each.watch, "matched", each.finding, each.first, each.stop))
