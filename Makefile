@@ -3,7 +3,9 @@ LIGHT = .venv
 FULL = .venv-all
 # The reMarkable and UIM libraries pin releases that the training tools cannot live with.
 EXTRAS = .venv-extras
-SYSTEM_PROGRAMS = mosquitto mosquitto_pub nats-server pg_ctlcluster chromium systemd-analyze node npm
+SYSTEM_PROGRAMS = mosquitto mosquitto_pub nats-server pg_ctlcluster chromium systemd-analyze node npm nginx
+# The accessibility check that the browser tests run in every page.
+AXE = node_modules/axe-core/axe.min.js
 
 .PHONY: demo test test-all lint system clean
 
@@ -13,7 +15,7 @@ demo: $(LIGHT)/installed
 test: $(LIGHT)/installed
 	$(LIGHT)/bin/pytest -q -m "not (shared or system or train or extras)"
 
-test-all: lint system $(EXTRAS)/installed
+test-all: lint system $(AXE) $(EXTRAS)/installed
 	$(FULL)/bin/pytest -q -m "not extras"
 	$(EXTRAS)/bin/pytest -q -m extras tests/formats tests/test_plugins.py
 
@@ -32,6 +34,9 @@ system:
 		$$sudo apt-get update -qq && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$packages; \
 	fi
 
+$(AXE): | system
+	npm install --prefix . --silent --no-save --no-package-lock --ignore-scripts axe-core@4
+
 $(LIGHT)/installed: WANTED = test
 $(FULL)/installed: WANTED = dev
 $(EXTRAS)/installed: WANTED = test,remarkable,uim
@@ -41,4 +46,4 @@ $(EXTRAS)/installed: WANTED = test,remarkable,uim
 	touch $@
 
 clean:
-	rm -rf $(LIGHT) $(FULL) $(EXTRAS) dist
+	rm -rf $(LIGHT) $(FULL) $(EXTRAS) dist node_modules

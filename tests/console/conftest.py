@@ -33,8 +33,8 @@ def visit(browser):
     """Opens a role's link. A script error, a breach of the content policy or a request elsewhere fails the test."""
     faults, contexts = [], []
 
-    def visit(console, role="administrator"):
-        contexts.append(browser.new_context(viewport={"width": 1366, "height": 900}))
+    def visit(console, role="administrator", **options):
+        contexts.append(browser.new_context(**{"viewport": {"width": 1366, "height": 900}} | options))
         page = contexts[-1].new_page()
         page.set_default_timeout(60_000)
         page.on("pageerror", faults.append)

@@ -1,27 +1,13 @@
 """The pages in real Chromium."""
 
 import pytest
+from browser_rig import expect, go, press, upload
 from console_rig import FORMULA, MARKUP, PAD_PEN, as_file, draw, seat_plan
 from rig import BEN, STRANGER, ZOE, page_by, real_page
 
 from wid_stream.db import writers
 
 pytestmark = pytest.mark.system
-
-
-def expect(thing):
-    from playwright.sync_api import expect  # the other tests must be collected without it
-
-    return expect(thing)
-
-
-def press(scope, label):
-    scope.get_by_role("button", name=label, exact=True).click()
-
-
-def go(page, title):
-    page.get_by_role("navigation").get_by_role("link", name=title).click()
-    expect(page.locator("h1")).to_have_text(title)
 
 
 def enroll_on_pad(page, name, sheets):
@@ -36,10 +22,6 @@ def enroll_on_pad(page, name, sheets):
     press(page, "Save profile")
     expect(page.get_by_text(f"Enrolled {name}, with")).to_be_visible()
     page.keyboard.press("Escape")
-
-
-def upload(page, label, name, content):
-    page.get_by_label(label).set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
 
 
 @pytest.mark.shared

@@ -79,6 +79,14 @@ export async function api(method, path, options) {
   return response.status === 204 ? null : response.json();
 }
 
+/** The `body` and `query` that upload several files in one request: end to end, with their names and sizes. */
+export async function together(files, query = {}) {
+  // Read first, or a file that has been moved since it was chosen would look like a failure of the network.
+  const body = new Blob(await Promise.all(files.map((file) => file.arrayBuffer())));
+  const described = files.flatMap((file) => Object.entries({ filename: file.name, size: file.size }));
+  return { body, query: [...Object.entries(query), ...described] };
+}
+
 export function save(blob, name) {
   const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(blob), download: name });
   link.click();

@@ -128,6 +128,11 @@ export function badge(state, label = state) {
   return h(`span.badge.${tone}`, h("i", { "aria-hidden": true }, sign), sentence(label));
 }
 
+/** What the states of a verdict mean, for wherever they are shown. */
+export const statesExplained = ({ sufficiency }) =>
+  `It takes ${sufficiency} characters, about ${Math.round(sufficiency / 5)} words, before a writer is called identified or unknown. ` +
+  "Until then a name is provisional: likely, but it may still change. Insufficient means too little ink to guess.";
+
 export const meter = (value, max, label) => h("progress", { max, value: Math.min(value, max), "aria-label": label });
 export const empty = (title, ...children) => h("div.empty", h("h2", title), h("p", ...children));
 export const heading = (title, ...tools) => h("div.heading", h("h1", title), h("div.tools", ...tools));
@@ -148,12 +153,14 @@ export function suggesting(key, options, more) {
   return [input(key, { list: list.id, ...more }), list];
 }
 
-/** `options` maps each value to its label. */
+/** `options` is an object or a Map, from each value to its label. */
 export const select = (key, options, more = {}) =>
   h(
     "select",
     { name: key, ...more },
-    Object.entries(options).map(([value, label]) => h("option", { value }, label)),
+    (options instanceof Map ? [...options] : Object.entries(options)).map(([value, label]) =>
+      h("option", { value }, label),
+    ),
   );
 
 /** A table's row. On a phone it becomes a card, where each cell is shown with its column's title. */
@@ -227,7 +234,7 @@ export function faultLine() {
 }
 
 /** The daemon would refuse the file too, but a browser that is cut off mid-upload shows no reason. */
-export function checkSize(file, me) {
+export function checkSize(file, me, remedy = "") {
   if (file.size > me.largest_upload_mb * 2 ** 20)
-    throw new Error(`${file.name} is larger than ${me.largest_upload_mb} MB`);
+    throw new Error(`${file.name} is larger than ${me.largest_upload_mb} MB${remedy}`);
 }

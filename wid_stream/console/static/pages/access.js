@@ -1,7 +1,23 @@
 // Access: the tokens, and the audit log of what they did.
 
 import { api } from "../api.js";
-import { ask, badge, button, dialog, field, fill, h, heading, input, name, sentence, table, when } from "../ui.js";
+import {
+  ask,
+  badge,
+  button,
+  dialog,
+  field,
+  fill,
+  h,
+  heading,
+  input,
+  name,
+  notice,
+  select,
+  sentence,
+  table,
+  when,
+} from "../ui.js";
 
 const ROLES = {
   invigilator: "Invigilator: sittings and alerts",
@@ -13,18 +29,33 @@ const ROLES = {
 export async function access(root, { me, reload }) {
   const [tokens, log] = await Promise.all([api("GET", "/tokens"), api("GET", "/audit")]);
 
-  function row({ id, label, role, pen, created, revoked }) {
-    const text =
+  async function revoke({ id, label, role }) {
+    const administrators = (await api("GET", "/tokens")).filter(
+      (each) => each.role === "administrator" && !each.revoked,
+    );
+    const consequence =
       id === me.id
         ? "It is the one that you are using, so you will be signed out."
         : "Whoever holds it is signed out at once.";
-    const revoke = () =>
-      ask("Revoke this token?", h("p", text), "Revoke", () => api("DELETE", `/tokens/${id}`).then(reload), ".danger");
+    const last = [
+      h("b", "This is the last administrator's token. "),
+      "Nobody can manage the console until another is made on the daemon's machine, with ",
+      h("code", "wid-stream tokens create NAME --role administrator"),
+    ];
+    const content = [
+      h("p", "The token of ", h("b", name(label)), ` (${role}) stops working. ${consequence}`),
+      administrators.every((each) => each.id === id) && notice("bad", last),
+    ];
+    ask("Revoke this token?", content, "Revoke", () => api("DELETE", `/tokens/${id}`).then(reload), ".danger");
+  }
+
+  function row(token) {
+    const { id, label, role, pen, created, revoked } = token;
     return [
       [name(label), id === me.id && h("span.muted", " (you)")],
       [sentence(role), pen && [" ", h("code", pen)]],
       when(created),
-      revoked ? badge("closed", "revoked") : button("Revoke", revoke, ".plain"),
+      revoked ? badge("closed", "revoked") : button("Revoke", () => revoke(token), ".plain"),
     ];
   }
 
@@ -59,14 +90,7 @@ function create(reload) {
   pen.hidden = true;
   const content = [
     field("Whose is it?", input("label", { maxLength: 100 }), "The audit log will say this."),
-    field(
-      "Role",
-      h(
-        "select",
-        { name: "role", onchange },
-        Object.entries(ROLES).map(([value, text]) => h("option", { value }, text)),
-      ),
-    ),
+    field("Role", select("role", ROLES, { onchange })),
     pen,
   ];
   ask("New token", content, "Make the token", async (form) => {

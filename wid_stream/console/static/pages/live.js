@@ -17,6 +17,7 @@ import {
   refill,
   searchBox,
   sentence,
+  statesExplained,
   steadyList,
   table,
   tableRow,
@@ -35,6 +36,17 @@ const FILTERS = {
 };
 const urgency = (row) => (row.state === "mismatched" ? 0 : row.problem ? 1 : row.final ? 4 : troubled(row) ? 2 : 3);
 
+function note({ problem, final, tied, turn }) {
+  const remarks = [
+    problem,
+    tied?.length > 0 && `matches ${tied.length} writers`,
+    turn > 0 && count(turn, "change") + " of hand",
+    final && "finished",
+  ];
+  const text = sentence(remarks.filter(Boolean).join("; "));
+  return text && h(`span.note.${problem ? "problem" : "muted"}`, { title: text }, text);
+}
+
 export async function live(root, { me, signal }) {
   const pens = new Map();
   let [filter, shown] = ["All", PAGE];
@@ -43,21 +55,29 @@ export async function live(root, { me, signal }) {
   const [fault, onFault] = faultLine();
   const choices = Object.keys(FILTERS).map((label) => button(label, () => draw((filter = label))));
   fill(filters, choices);
-  fill(root, heading("Live", status), fault, h("div.filters", filters, search), list, more);
+  fill(
+    root,
+    heading("Live", status),
+    fault,
+    h("div.filters", filters, search),
+    list,
+    more,
+    h("small", statesExplained(me)),
+  );
 
   function cells(row) {
     const explain = () => showEvidence("GET", `/pens/${row.pen}/evidence`, { query: { session: row.session } });
     const held = !row.final && row.state !== "enrolling" && row.characters > 0;
     return [
       h("code", row.pen),
-      badge(row.state),
-      row.writer ? name(row.writer) : h("span.muted", "–"),
+      row.problem && row.final ? badge("thin", "incomplete") : badge(row.state),
+      row.writer ? name(row.writer) : row.tied?.length ? name(row.tied.join(" or ")) : h("span.muted", "–"),
       h(
         "span.gauge",
         meter(row.characters, row.state === "enrolling" ? me.full_profile : me.sufficiency, "Characters"),
         row.characters,
       ),
-      row.problem ? h("span.problem", sentence(row.problem)) : row.final && h("span.muted", "Finished"),
+      note(row),
       row.sitting
         ? h("a", { href: `#/sittings/${row.sitting}` }, "Sitting")
         : held && button("Evidence", explain, ".plain"),
@@ -65,7 +85,7 @@ export async function live(root, { me, signal }) {
   }
 
   function draw(rearrange = true) {
-    const found = [...pens.values()].filter((row) => matches(search, row.pen, row.writer));
+    const found = [...pens.values()].filter((row) => matches(search, row.pen, row.writer, row.tied));
     Object.entries(FILTERS).forEach(([label, test], index) => {
       choices[index].ariaPressed = label === filter;
       choices[index].dataset.count = found.filter(test).length.toLocaleString("en");
