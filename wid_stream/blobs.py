@@ -7,6 +7,8 @@ import numpy as np
 
 Loaded = TypeVar("Loaded")
 
+DAMAGE = (msgspec.DecodeError, ValueError, TypeError, RecursionError)  # what `load` raises for damaged bytes
+
 
 def _from_array(value: Any) -> Any:
     if isinstance(value, np.ndarray):

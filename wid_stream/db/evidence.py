@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 
+from wid_stream import blobs
 from wid_stream.db.database import Database
 from wid_stream.db.schema import evidence
+from wid_stream.engine.steps import Ruling, Step
 from wid_stream.ink.stroke import Drawn
 from wid_stream.wire import decode_stroke
 
@@ -19,6 +21,7 @@ class EvidenceKind(StrEnum):
     STROKE = "stroke"  # ink that is judged
     FLAGGED = "flagged"  # ink that is only kept: whose it was is unclear, or it came after its gap was skipped
     REST = "rest"  # no ink: what follows may come from another pen, with its own unit and origin
+    RULING = "ruling"  # no ink: a review or a spot check, at the place where the watch was told of it
 
 
 class Evidence(NamedTuple):
@@ -33,11 +36,18 @@ class Evidence(NamedTuple):
     received_at: float
     written_at: float | None
     ink: bytes | None
+    ruling: bytes | None = None
 
     def drawn(self) -> Drawn:
         """The stroke as the engine takes it."""
         assert self.ink, "only a stroke has ink"
         return decode_stroke(self.ink).drawn
+
+    def step(self) -> Step:
+        """The row as the engine takes it."""
+        drawn = self.drawn() if self.kind is EvidenceKind.STROKE else None
+        ruling = blobs.load(self.ruling, Ruling) if self.ruling else None
+        return Step(self.position, drawn, self.written_at, self.received_at, self.kind is EvidenceKind.REST, ruling)
 
     def row(self) -> dict[str, Any]:
         """As the table holds it."""

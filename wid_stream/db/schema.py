@@ -228,6 +228,7 @@ evidence = Table(
     _needed("counts", Boolean),
     Column("ink", LargeBinary),
     _needed("kind", Text, server_default="stroke"),  # an `EvidenceKind`; only flagged ink does not count
+    Column("ruling", LargeBinary),
 )
 # Totals over a watch's evidence, as of the position before `cursor`.
 activities = Table("activities", journal, _key("watch_id"), _needed("cursor", Integer), _needed("content", LargeBinary))
@@ -240,6 +241,7 @@ snapshots = Table(
     _needed("summary", LargeBinary),
     _needed("version", Text),
     Column("content", LargeBinary),
+    Column("checksum", BigInteger),  # of the content
 )
 authors = Table("authors", journal, _key("session_id"), _key("writer_id"))  # whose ink a session is known to hold
 findings = Table(
@@ -253,6 +255,11 @@ findings = Table(
     _needed("first", Integer),
     _needed("stop", Integer),
     _needed("at", Double),
+    Column("strength", Double),
+    Column("manner", Text),
+    _needed("notes", Text, server_default=""),  # with commas between them
+    _needed("reading", Integer, server_default="0"),
+    Column("repeats", Integer),  # the count of an earlier reading's finding about the same ink
 )
 outbox = Table(
     "outbox", journal, _key(), _needed("topic", Text), Column("stream_id", Key), _needed("body", LargeBinary)
@@ -281,6 +288,10 @@ relays = Table(
     Column("written_at", Double),
     _needed("counts", Boolean),
     _needed("ink", LargeBinary),
+)
+# One row: the time by which things are deleted, which follows a jump of the system's clock only slowly.
+retention = Table(
+    "retention", journal, _key(), _needed("believed", Double), _needed("claimed", Double), _needed("waited", Double)
 )
 # What each worker's pens are doing, for the other workers' consoles.
 surveys = Table("surveys", journal, _key("worker", kind=Text), _needed("at", Double), _needed("content", LargeBinary))
