@@ -47,14 +47,17 @@ def test_a_seat_plan_reads_the_same_however_it_is_saved(site, form):
     assert (plan.seats, plan.faults, plan.unknown) == (SEATS, [], [])
 
 
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [(b"a,b\n1,2", "no header"), (b"candidate,pen,pen\na,b,c", "two columns"), (workbook()[:900], "not a sound xlsx")],
-    ids=range(3),
-)
-def test_a_plan_that_cannot_be_read_says_why(site, content, words):
-    with pytest.raises(UserError, match=f"plan: .*{words}"):
-        read_seat_plan(site, "plan", content)
+def test_a_cut_off_workbook_is_refused(site):
+    with pytest.raises(UserError, match="plan: it is not a sound xlsx"):
+        read_seat_plan(site, "plan", workbook()[:900])
+
+
+def test_the_command_is_told_which_column_is_which_and_shows_the_rows(command, tmp_path):
+    (plan := tmp_path / "plan.csv").write_text("Wer;Stift\n007;p1\n")
+    refused = command("sitting", "create", "exam", plan, "--dry-run")
+    assert (refused.status, "has 'Wer', 'Stift'" in refused.out, "--column" in refused.err) == (1, True, True)
+    read = command("sitting", "create", "exam", plan, "--dry-run", "--column", "candidate=Wer", "--column", "pen=Stift")
+    assert (read.status, read.out.splitlines()[1].split()) == (0, ["line", "2", "007", "p1"])
 
 
 def test_the_dry_run_lists_what_is_wrong_and_changes_nothing(command, tmp_path):

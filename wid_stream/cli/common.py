@@ -27,6 +27,10 @@ Broker = Annotated[str | None, typer.Option(metavar="mqtt://HOST:PORT", help="Th
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Ink files.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="ROLE=HEADING", help="Which column of the list is which. May be repeated."),
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
 
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from wid_stream.cli.common import AsJson, Config, Data, DryRun, counted, group, open_site, say, table
+from wid_stream.cli.common import AsJson, Columns, Config, Data, DryRun, counted, group, note, open_site, say, table
 
 app = group("Put writers into groups, and give them routes.")
 
@@ -35,17 +35,22 @@ def set_(
 
 @app.command("import")
 def import_(
-    file: Annotated[str, typer.Argument(help="CSV or xlsx with the columns writer, and group or route.")],
+    file: Annotated[str, typer.Argument(help="CSV or a workbook with the columns writer, and group or route.")],
+    columns: Columns = None,
     dry_run: DryRun = False,
     data: Data = None,
     config: Config = None,
 ) -> None:
     """Set the groups and routes of the writers in a list. Writers who are not in it keep theirs."""
+    from wid_stream.db import writers
+    from wid_stream.tables import parse_choices
     from wid_stream.writers.group_list import read_group_list
     from wid_stream.writers.grouping import set_writers
 
     site = open_site(data, config)
-    groupings = read_group_list(site.store, file)
+    groupings, remarks = read_group_list(writers.names(site.store).values(), file, chosen=parse_choices(columns or ()))
+    for remark in remarks:
+        note(f"note: {remark}")
     kept = "(unchanged)"
     rows = [
         (name, kept if groups is None else ", ".join(groups), kept if route is None else route)

@@ -4,18 +4,19 @@ from typing import Annotated
 import typer
 
 from wid_stream.cli.accounts import PasswordFile, Renew, add_accounts, revoke_accounts
-from wid_stream.cli.common import AsJson, Config, Data, counted, group, open_site, say, table
+from wid_stream.cli.common import AsJson, Columns, Config, Data, counted, group, note, open_site, say, table
 from wid_stream.cli.enroll import report
 
 app = group("Give pens accounts, limit them to a group, choose their recognizer, and enroll from them live.")
 PenIds = Annotated[list[str] | None, typer.Argument(metavar="[PEN]...")]
-PenList = Annotated[str | None, typer.Option("--from", metavar="FILE", help="CSV or xlsx, with a column 'pen'.")]
+PenList = Annotated[str | None, typer.Option("--from", metavar="FILE", help="CSV or a workbook, with a column 'pen'.")]
 
 
 @app.command()
 def add(
     pens: PenIds = None,
     source: PenList = None,
+    columns: Columns = None,
     to: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the passwords to a new, private CSV.")] = None,
     password_file: PasswordFile = None,
     renew: Renew = False,
@@ -24,23 +25,29 @@ def add(
     config: Config = None,
 ) -> None:
     """Give pens accounts on the broker. Each password is shown or written once."""
-    names = _named(pens, source)
+    names = _named(pens, source, columns)
     add_accounts(open_site(data, config), "pen", names, renew, as_json, password_file, to)
 
 
 @app.command()
-def revoke(pens: PenIds = None, source: PenList = None, data: Data = None, config: Config = None) -> None:
+def revoke(
+    pens: PenIds = None, source: PenList = None, columns: Columns = None, data: Data = None, config: Config = None
+) -> None:
     """End pens' accounts. The broker drops them as it reloads."""
-    names = _named(pens, source)
+    names = _named(pens, source, columns)
     revoke_accounts(open_site(data, config), "pen", names)
 
 
-def _named(pens: list[str] | None, source: str | None) -> list[str]:
+def _named(pens: list[str] | None, source: str | None, columns: list[str] | None) -> list[str]:
     from wid_stream.admin.pen_list import read_pen_list
+    from wid_stream.tables import parse_choices
 
     if not (pens or source):
         raise typer.BadParameter("name some pens, or give --from")
-    return list(dict.fromkeys([*(pens or ()), *(read_pen_list(source) if source else ())]))
+    listed, remarks = read_pen_list(source, parse_choices(columns or ())) if source else ([], [])
+    for remark in remarks:
+        note(f"note: {remark}")
+    return list(dict.fromkeys([*(pens or ()), *listed]))
 
 
 @app.command("list")

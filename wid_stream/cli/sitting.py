@@ -4,7 +4,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wid_stream.cli.common import AsJson, Config, Data, DryRun, Yes, counted, group, note, open_site, say, table
+from wid_stream.cli.common import (
+    AsJson,
+    Columns,
+    Config,
+    Data,
+    DryRun,
+    Yes,
+    counted,
+    group,
+    note,
+    open_site,
+    say,
+    table,
+)
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
@@ -17,7 +30,8 @@ Name = Annotated[str, typer.Argument(metavar="SITTING")]
 @app.command()
 def create(
     name: Name,
-    plan: Annotated[str, typer.Argument(help="CSV or xlsx with the columns candidate, pen and seat.")],
+    plan: Annotated[str, typer.Argument(help="CSV or a workbook with the columns candidate, pen and seat.")],
+    columns: Columns = None,
     hours: Annotated[float, typer.Option(min=0, help="The exam's length, for the false alarms to expect.")] = 2.0,
     keep_days: Annotated[float, typer.Option(help="How long evidence is kept after the close.")] = 30,
     rehearsal: Annotated[bool, typer.Option("--rehearsal", help="Everyone is honest: measure false alarms.")] = False,
@@ -27,10 +41,18 @@ def create(
 ) -> None:
     """Make a sitting from a seat plan."""
     from wid_stream.exams import sittings
-    from wid_stream.exams.seat_plan import read_seat_plan
+    from wid_stream.exams.seat_plan import HEADINGS, read_seat_plan
+    from wid_stream.tables import parse_choices
 
     site = open_site(data, config)
-    checked = read_seat_plan(site, plan)
+    checked = read_seat_plan(site, plan, chosen=parse_choices(columns or ()))
+    for remark in checked.notes:
+        note(f"note: {remark}")
+    if dry_run and checked.seats:
+        used = (f"{role} from {' or '.join(map(repr, headings))}" for role, headings in checked.columns.items())
+        note(f"read {'; '.join(used)}")
+        rows = [(line, *seat) for line, seat in zip(checked.lines, checked.seats, strict=True)]
+        table(("row", "candidate", "pen", "seat"), rows)
     say(counted(len(checked.seats), "candidate"))
     for candidate in checked.unknown:
         say(f"not enrolled, so watched only for a change of hand: {candidate}")
@@ -43,7 +65,8 @@ def create(
         f"false alarms to expect in {hours:g} hours: {expected:.2f} at the set rate, which only a rehearsal can confirm"
     )
     if checked.faults:
-        raise UserError("the seat plan has faults, so no sitting was made")
+        hint = f"name its columns with --column ROLE=HEADING, where the roles are {', '.join(HEADINGS)}"
+        raise UserError("the seat plan has faults, so no sitting was made", "" if checked.columns else hint)
     if not dry_run:
         sittings.create(site, name, checked, rehearsal, keep_days)
         say(f"created {name}; `wid-stream sitting open` starts it")

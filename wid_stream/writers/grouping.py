@@ -1,5 +1,6 @@
 """Puts writers into groups, gives them routes, and limits pens to a group."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,8 +20,8 @@ class Grouping(NamedTuple):
 
 
 def group_name(text: str) -> str:
-    """A group's name as it is stored: letter case and spacing do not count."""
-    return " ".join(text.casefold().split())
+    """A group's name as it is stored: letter case, spacing and Unicode form do not count."""
+    return unicodedata.normalize("NFC", " ".join(text.casefold().split()))
 
 
 def writers_in(connection: Connection, group: str) -> frozenset[int]:
