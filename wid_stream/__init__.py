@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from wid_stream.plugin.roles import Reader as Reader
     from wid_stream.plugin.roles import Recognizer as Recognizer
     from wid_stream.plugin.roles import Screen as Screen
+    from wid_stream.tables.workbook import read_workbook as read_workbook
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or ONNX Runtime reports its use to its maker
 
@@ -38,6 +39,7 @@ _HOMES = {
     "letters.matcher": ("PrototypeMatcher",),
     "plugin.model_files": ("ModelFiles",),
     "plugin.roles": ("Fit", "Look", "Matcher", "Reader", "Recognizer", "Screen"),
+    "tables.workbook": ("read_workbook",),
 }
 
 

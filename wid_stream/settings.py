@@ -13,6 +13,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, Setting
 
 from wid_stream.errors import UserError
 from wid_stream.hosts import is_loopback
+from wid_stream.setting_values import Keyword, Rate, read_toml
 
 Port = Annotated[int, Field(ge=0, le=65535)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -68,11 +69,11 @@ class Settings(BaseSettings):
     behind_proxy: bool = False
     allowed_origins: Annotated[tuple[Annotated[str, AfterValidator(_as_origin)], ...], NoDecode, Listed] = ()
     largest_upload_mb: Annotated[int, Field(ge=1, le=64)] = 16
-    log_format: Literal["text", "json"] = "text"
+    log_format: Annotated[Literal["text", "json"], Keyword] = "text"
 
     sufficiency: Annotated[int, Field(ge=1)] = 160
-    stranger_rate: Annotated[float, Field(gt=0, lt=0.5)] = 0.005
-    false_alarms_per_hour: Annotated[float, Field(gt=0, le=1)] = 1 / 300
+    stranger_rate: Annotated[float, Field(gt=0, lt=0.5), Rate] = 0.005
+    false_alarms_per_hour: Annotated[float, Field(gt=0, le=1), Rate] = 1 / 300
 
     routing: bool = False
     publish_text: bool = False
@@ -91,7 +92,7 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     given = EnvSettingsSource(Settings)() | {name: value for name, value in flags.items() if value is not None}
     path = config or Path(given.get("data", Settings.model_fields["data"].default)) / "settings.toml"
     try:
-        saved = tomllib.loads(path.read_text(encoding="utf-8-sig")) if config or path.exists() else {}
+        saved = read_toml(path) if config or path.exists() else {}
         saved = {name.lower().replace("-", "_"): value for name, value in saved.items()}
         for name in saved.keys() & PATHS:
             saved[name] = path.parent / Path(str(saved[name])).expanduser()

@@ -1,3 +1,6 @@
+import io
+
+import openpyxl
 import pytest
 from format_writers import table
 from reading import INK, read, xs
@@ -74,6 +77,16 @@ def test_a_resting_hand_neither_joins_nor_cuts_a_stroke(pen, hand):
     assert xs("a.csv", f"event,x,y,pointerType\n{rows}") == [[1, 2, 3]]
 
 
+def test_a_log_may_be_a_workbook():
+    book = openpyxl.Workbook()
+    header, *rows = (line.split(",") for line in CLEAN.split())
+    for row in (header, *([float(cell) for cell in row] for row in rows)):
+        book.active.append(row)
+    book.create_sheet("About", 0).append(["A log"])
+    book.save(content := io.BytesIO())
+    assert read("a.xlsx", content.getvalue()) == INK
+
+
 def test_an_unused_button_is_not_the_pens_tip():
     assert xs("a.csv", "x,y,button,pressure\n1,0,0,5\n2,0,0,0\n3,0,0,5") == [[1], [3]]
 
@@ -117,7 +130,7 @@ def test_time_becomes_milliseconds(column, first, second):
         ("x,y,state\n1,2,maybe", "line 2: the pen's state is 'maybe'"),
         ("x,y,event,pointerId\n1,1,down,1\n9,9,move,2\n2,2,up,1", "two pointers are down at once from line 2"),
         ("raw_x,pen_x,y\n1,2,3", "could both be x"),
-        ("PK\3\4", "workbook"),
+        ("PK\3\4", "not a sound xlsx"),
     ],
 )
 def test_a_doubt_is_named(text, cause):

@@ -257,6 +257,13 @@ def test_no_row_of_a_plan_is_dropped_without_a_word(header, rows, title, separat
     assert written - headers <= lines_told(read)
 
 
+def test_a_list_of_nobody_is_refused():
+    with pytest.raises(UserError, match="plan: it is empty"):
+        plan("")
+    with pytest.raises(UserError, match="list: it names nobody; line 2"):
+        groups("Name,Class\n,5A")
+
+
 def test_our_own_csv_reads_back():
     rows = [("00417", "007"), ("=Cy", "-1"), ("'t Hooft", "p3")]
     assert [each[:2] for each in seats(spreadsheet_csv(["candidate", "pen"], rows))] == rows

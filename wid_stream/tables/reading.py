@@ -1,6 +1,7 @@
 """The rows under a list's header. Each row that is not empty is given to the caller, or reported with its line."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,6 +59,8 @@ def read_table(name: str, layout: Layout, content: bytes | None = None) -> Table
     try:
         if len(content) > LARGEST_FILE:
             raise UserError(f"it is larger than {LARGEST_FILE >> 20} MB")
+        if not content.removeprefix(BOM_UTF8):
+            raise UserError("it is empty")
         sheets = [sheet for sheet in read_sheets(content, layout) if sheet.records]
     except UserError as error:
         raise UserError(f"{name}: {error}") from None

@@ -60,7 +60,7 @@ def _csv_sheet(content: bytes, layout: Layout) -> Sheet:
     encodings = [json.detect_encoding(content), WESTERN]
     decoded = UnicodeDammit(content, encodings)
     text = decoded.unicode_markup or ""
-    if content and (decoded.original_encoding not in encodings or decoded.contains_replacement_characters):
+    if decoded.original_encoding not in encodings or decoded.contains_replacement_characters:
         raise UserError(f"its encoding is neither Unicode nor Windows Western; {RESAVE}")
 
     def fitness(separator: str) -> tuple[int, int]:

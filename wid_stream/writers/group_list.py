@@ -72,6 +72,8 @@ def read_group_list(
                 raise UserError(f"{name!r} has two routes, {routes[name]} and {route}")
         except UserError as error:
             table.faults.append(f"{row.where}: {error}")
+    if not (groups or table.faults):
+        table.faults.append("it names nobody")
     refuse(file, table.faults + table.notes if table.faults else [])
     if has_groups:
         table.notes += [f"{name} is left in no group" for name, own in groups.items() if not own]

@@ -9,9 +9,10 @@ from wid_formats.table.columns import Columns
 from wid_formats.table.header import Header, read_header, time_unit
 from wid_formats.table.strokes import cut_strokes
 from wid_formats.text import split_lines
-from wid_stream import Stroke
+from wid_stream import Stroke, read_workbook
 
 SEPARATORS = ",\t;| "
+WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 NUMBER = re.compile(r"-?\d[\d.,]*")
 LONGEST_PREAMBLE = 100  # lines
 LONGEST_HEADER = 10_000  # characters
@@ -24,13 +25,20 @@ class Table(FileReader):
     title = "a point log"
 
     def parse(self, content: bytes) -> list[Stroke]:
-        if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            raise ValueError("it is a workbook; save it as CSV")
-        lines = split_lines(content)
+        lines = _sheet_lines(content) if content.startswith(WORKBOOK) else split_lines(content)
         try:
             return cut_strokes(_columns(lines, *_find_header(lines)))
         except csv.Error as error:
             raise ValueError(f"its rows cannot be split ({error})") from None
+
+
+def _sheet_lines(content: bytes) -> list[str]:
+    """The lines of the workbook's one log, as if it had been saved with tabs."""
+    sheets = [sheet.rows for sheet in read_workbook(content) if sheet.visible]
+    logs = [rows for rows in sheets if any(map(read_header, rows[:LONGEST_PREAMBLE]))]
+    if len(logs) > 1:
+        raise ValueError("several of its sheets have an x and a y column; give each a file of its own")
+    return ["\t".join(" ".join(cell.replace('"', " ").split()) for cell in row) for rows in logs for row in rows]
 
 
 def _find_header(lines: list[str]) -> tuple[int, str, Header]:

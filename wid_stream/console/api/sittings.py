@@ -22,6 +22,7 @@ from wid_stream.exams import alerts, seats, sittings
 from wid_stream.exams.report import SittingReport, as_csv, rehearsal_outcome, sitting_report
 from wid_stream.exams.seat_plan import read_seat_plan
 from wid_stream.site import Site
+from wid_stream.tables import parse_choices
 
 router = APIRouter(tags=["Sittings"])
 
@@ -34,6 +35,15 @@ class Sitting(BaseModel):
     held: bool
 
 
+class PlanRow(BaseModel):
+    """A seat as it was read, with its place in the file."""
+
+    row: str
+    candidate: str
+    pen: str
+    seat: str
+
+
 class CheckedPlan(BaseModel):
     id: int | None = Field(description="The new sitting, or null after a dry run.")
     candidates: int
@@ -41,6 +51,10 @@ class CheckedPlan(BaseModel):
     unknown: list[str] = Field(description="Not enrolled, so watched only for a change of hand.")
     thin: list[str] = Field(description="With less than a full profile, so more likely to draw a false alarm.")
     false_alarms_expected: float
+    notes: list[str] = Field(description="What was left out, or may have been misread.")
+    rows: list[PlanRow]
+    headings: list[str] = Field(description="All that the plan's header has.")
+    columns: dict[str, list[str]] = Field(description="The headings that were used, by role.")
 
 
 class Seats(msgspec.Struct):
@@ -95,12 +109,13 @@ async def make_a_sitting(
     keep_days: Annotated[float, Query(gt=0, le=36_500)] = sittings.KEEP_DAYS,
     rehearsal: bool = False,
     dry_run: bool = False,
+    column: Annotated[list[str] | None, Query(description="Which column is which, as `pen=Stylo`.")] = None,
 ) -> CheckedPlan:
-    """From a seat plan, sent as the body: CSV or xlsx with the columns candidate, pen and seat."""
+    """From a seat plan, sent as the body: CSV or a workbook with the columns candidate, pen and seat."""
     content = await request.body()
 
     def make(site: Site) -> CheckedPlan:
-        plan, key = read_seat_plan(site, filename, content), None
+        plan, key = read_seat_plan(site, filename, content, parse_choices(column or ())), None
         if not dry_run:
             key = sittings.create(site, name, plan, rehearsal, keep_days).id
         return CheckedPlan(
@@ -109,6 +124,10 @@ async def make_a_sitting(
             faults=plan.faults,
             unknown=plan.unknown,
             thin=plan.thin,
+            notes=plan.notes,
+            rows=[PlanRow(row=line, **seat._asdict()) for line, seat in zip(plan.lines, plan.seats, strict=True)],
+            headings=plan.headings,
+            columns=plan.columns,
             false_alarms_expected=round(len(plan.seats) * hours * site.policy.false_alarms_per_hour, 2),
         )
 

@@ -31,7 +31,8 @@ async function send(method, path, { query, body, signal, secret = token.get() })
   if (body) headers["Content-Type"] = body instanceof Blob ? "application/octet-stream" : "application/json";
   if (body instanceof File) query = { filename: body.name, ...query };
   if (body && !(body instanceof Blob)) body = JSON.stringify(body);
-  const address = `/api${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
+  const pairs = Object.entries(query ?? {}).flatMap(([key, values]) => [values].flat().map((value) => [key, value]));
+  const address = `/api${path}${query ? `?${new URLSearchParams(pairs)}` : ""}`;
   const response = await fetch(address, { method, headers, body, signal, cache: "no-store" });
   if (!fromDaemon(response)) throw new Unreachable();
   connection.heard();

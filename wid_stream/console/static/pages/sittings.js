@@ -18,6 +18,7 @@ import {
   table,
   tick,
 } from "../ui.js";
+import { chosenColumns, columnChoice, rowsAsRead } from "./plan.js";
 import { sitting } from "./sitting.js";
 
 const ORDER = ["open", "planned", "closed"];
@@ -42,23 +43,24 @@ export async function sittings(root, page) {
       ? table(["Name", "State", "Kind", ""], found.map(row))
       : empty(
           "No sittings yet",
-          "A sitting watches each seat of an exam for another hand. Start with a seat plan: CSV or xlsx with the columns candidate, pen and seat.",
+          "A sitting watches each seat of an exam for another hand. Start with a seat plan: CSV or a workbook with the columns candidate, pen and seat.",
         ),
   );
 }
 
 /** The plan is checked first, and the sitting is made only by a second press with nothing changed. */
 function create(me) {
-  const outcome = h("div.stack");
+  const [columns, outcome] = [h("div"), h("div.stack")];
   const content = [
     field("Name", input("title", { maxLength: 200 })),
-    field("Seat plan", input("plan", { type: "file" }), "CSV or xlsx with the columns candidate, pen and seat."),
+    field("Seat plan", input("plan", { type: "file" }), "CSV, xlsx, xls or ods, with the columns candidate, pen and seat."),
     h(
       "div.pair",
       field("Length in hours", input("hours", { type: "number", value: 2, min: 0.1, step: "any" })),
       field("Days to keep the evidence", input("days", { type: "number", value: 30, min: 1 })),
     ),
     tick("A rehearsal: everyone is honest, to measure false alarms", "rehearsal"),
+    columns,
     outcome,
   ];
   let checked = false;
@@ -71,21 +73,24 @@ function create(me) {
       hours: form.hours.value,
       keep_days: form.days.value,
       rehearsal: form.rehearsal.checked,
+      column: chosenColumns(columns),
       dry_run: !checked,
     };
     const plan = await api("POST", "/sittings", { query, body });
     if (plan.id) return (location.hash = `#/sittings/${plan.id}`);
-    fill(outcome, findings(plan));
+    fill(columns, columnChoice(plan, query.column));
+    fill(outcome, findings(plan), rowsAsRead(plan));
     setChecked(!plan.faults.length);
     return false;
   });
-  submit.form.oninput = () => {
+  submit.form.oninput = ({ target }) => {
+    if (target.name === "plan") fill(columns);
     setChecked(false);
     fill(outcome);
   };
 }
 
-function findings({ candidates, faults, unknown, thin, false_alarms_expected: expected }) {
+function findings({ candidates, faults, notes, unknown, thin, false_alarms_expected: expected }) {
   const listed = (tone, title, items, gap = ", ") => {
     const rest =
       items.length > MOST_NAMED &&
@@ -93,7 +98,8 @@ function findings({ candidates, faults, unknown, thin, false_alarms_expected: ex
     return items.length > 0 && notice(tone, h("b", `${title}\n`), items.slice(0, MOST_NAMED).join(gap), rest);
   };
   return [
-    listed("bad", "Mend these, and choose the file again", faults, "\n"),
+    listed("bad", "Mend these in the file and choose it again, or say which column is which", faults, "\n"),
+    listed("warn", "Check these", notes, "\n"),
     listed("warn", "Not enrolled, so watched only for a change of hand", unknown),
     listed("warn", "Less than a full profile, so more likely to draw a false alarm", thin),
     !faults.length &&
