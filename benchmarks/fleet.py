@@ -81,7 +81,7 @@ def measure(folder, shape, count, writers):
     names = [f"pen-{number}" for number in range(count)]
     with redirect_stderr(StringIO()), Fleet(folder, names, shape.nodes, PARTITIONS) as fleet:
         files = [[InkFile.of("a page", page) for page in pages[:4]] for pages in writers]
-        enroll(fleet.site.galleries(), fleet.site.policy, [(f"writer {n}", own) for n, own in enumerate(files)])
+        enroll(fleet.site, [(f"writer {n}", own) for n, own in enumerate(files)])
         fleet.await_served_by([fleet.add_worker() for _ in range(shape.workers)])
         inks = [[stroke for page in pages[4:] for stroke in page] for pages in writers]
         pens, sent, delays = Pens(fleet, names), {}, []

@@ -85,7 +85,7 @@ def main() -> int:
         name, content = rng.choice((name, name, "unnamed")), mutate(content, rng)
         signal.setitimer(signal.ITIMER_PROF, SLOWEST)
         try:
-            read_ink(plugins, name, content)
+            read_ink(name, content, plugins=plugins)
             outcomes["read"] += 1
         except (Exception, TooSlow) as error:
             if isinstance(error, InkError) and "MemoryError" not in str(error):

@@ -124,7 +124,7 @@ async def consume(corrections, access, prefix):
 
 def transcribed(folder):
     inks = [path for path in files_in(folder) if path.suffix.lower() != ".txt"]
-    return [(read_ink(PLUGINS, str(path)).drawn, path.with_suffix(".txt").read_text("utf-8-sig")) for path in inks]
+    return [(read_ink(path, plugins=PLUGINS).drawn, path.with_suffix(".txt").read_text("utf-8-sig")) for path in inks]
 
 
 if __name__ == "__main__":

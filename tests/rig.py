@@ -70,7 +70,7 @@ def site_at(folder, extra=(), **settings):
 
 def enroll_pages(site, name, pages):
     files = [InkFile.of(f"page {number}", page) for number, page in enumerate(pages)]
-    return enroll(site.galleries(), site.policy, [(name, files)])[0]
+    return enroll(site, [(name, files)])[0]
 
 
 def message(strokes, seq=0, session="s", **more):

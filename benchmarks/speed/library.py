@@ -29,10 +29,10 @@ def readers(inputs: Inputs) -> Iterator[Figure]:
             gc.collect()
             gc.freeze()  # or each collection would walk whatever the other benchmarks left
             began = time.process_time()
-            assert len(read_ink(plugins, name, content).strokes) == len(ink)
+            assert len(read_ink(name, content, plugins=plugins).strokes) == len(ink)
             costs.append(time.process_time() - began)
         tracemalloc.start()
-        read_ink(plugins, name, content)
+        read_ink(name, content, plugins=plugins)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         given = f"{len(ink):,} strokes, {len(content) / 1e6:.1f} MB"

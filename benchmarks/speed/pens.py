@@ -20,7 +20,7 @@ from speed.served import Served
 from speed.timing import Figure, command, duration, timed
 from wid_stream import blobs
 from wid_stream.db import schema, writers
-from wid_stream.db.basis import Basis
+from wid_stream.db.derived import Basis
 from wid_stream.lab.simulated import SimulatedWriter
 
 SECONDS = 30  # of writing, at a stroke a second

@@ -1,4 +1,4 @@
-"""Commands that share their files with helper processes."""
+"""Commands that share their files with worker processes."""
 
 import multiprocessing
 import os
@@ -50,7 +50,7 @@ def _small_batches(monkeypatch):
 
 @pytest.fixture
 def acts(tmp_path, monkeypatch):
-    """Installs a third party's reader, and writes files for it. The first batch always goes to a helper."""
+    """Installs a third party's reader, and writes files for it."""
     (info := tmp_path / "lib" / "acting-1.dist-info").mkdir(parents=True)
     (info / "METADATA").write_text("Name: acting\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[wid_stream]\nacting = wid_acting\n")
@@ -66,7 +66,7 @@ def acts(tmp_path, monkeypatch):
     return write
 
 
-def test_helpers_change_neither_the_verdicts_nor_their_order(command, tmp_path, monkeypatch):
+def test_workers_change_neither_the_verdicts_nor_their_order(command, tmp_path, monkeypatch):
     files = [save(tmp_path / f"{number}.json", page_by(NAMES[number % 3], 30 + number)) for number in range(12)]
     files[0].write_text("{")
     save(files[1], [Stroke([1], [1])])
@@ -78,7 +78,7 @@ def test_helpers_change_neither_the_verdicts_nor_their_order(command, tmp_path, 
     assert (shared.status, shared.err) == (1, alone.err)
 
 
-def test_helpers_enroll_and_refuse_in_order(command, tmp_path):
+def test_workers_enroll_and_refuse_in_order(command, tmp_path):
     for seed in range(10, 18):
         save(tmp_path / "in" / f"w{seed}" / "1.json", SimulatedWriter(seed).page())
     (tmp_path / "in" / "w10" / "2.json").write_text("{")
@@ -89,21 +89,22 @@ def test_helpers_enroll_and_refuse_in_order(command, tmp_path):
     assert command("identify", "--json", probe).records[0]["writer"] == "w11"
 
 
-def test_a_third_partys_plugin_works_in_a_helper_and_few_files_start_none(command, acts):
+def test_a_third_partys_plugin_works_in_a_worker_and_few_files_start_none(command, acts):
     def readers(count):
         return {each["strokes"] for each in command("inspect", "--json", *acts(*["read"] * count)).records}
 
-    assert (readers(8), readers(2)) == ({1, 2}, {1})
+    assert (readers(8), readers(2)) == ({2}, {1})
 
 
-def test_a_helpers_death_or_fault_ends_the_command(command, acts):
+def test_a_workers_death_or_fault_ends_the_command(command, acts):
     died = command("inspect", *acts("die", *["read"] * 7))
-    assert (died.status, died.out, "a helper process died" in died.err) == (1, "", True)
-    with pytest.raises(RuntimeError, match=r"(?s)wid_acting.*a slip"):
+    assert (died.status, died.out, "a worker process died" in died.err) == (1, "", True)
+    with pytest.raises(KeyError, match="a slip") as fault:
         command("inspect", *acts("fail", *["read"] * 7))
+    assert "wid_acting" in str(fault.value.__cause__)
 
 
-def test_ctrl_c_stops_a_busy_helper_quietly(site, acts, tmp_path):
+def test_ctrl_c_stops_a_busy_worker_quietly(site, acts, tmp_path):
     files = acts(f"hang {tmp_path / 'hung'}", *["read"] * 99)
     program = "from wid_stream.cli import main, sharing; sharing.cores = lambda: 2; main()"
     with subprocess.Popen(
@@ -117,7 +118,7 @@ def test_ctrl_c_stops_a_busy_helper_quietly(site, acts, tmp_path):
             eventually((tmp_path / "hung").exists)
         finally:
             os.killpg(process.pid, signal.SIGINT)
-        _, errors = process.communicate(timeout=60)  # the pipe stays open as long as a helper lives
+        _, errors = process.communicate(timeout=60)  # the pipe stays open as long as a worker lives
     assert (process.returncode != 0, b"Traceback" in errors) == (True, False)
 
 

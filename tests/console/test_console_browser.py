@@ -5,7 +5,7 @@ from browser_rig import expect, go, press, upload
 from console_rig import FORMULA, MARKUP, PAD_PEN, as_file, draw, seat_plan
 from rig import BEN, STRANGER, ZOE, page_by, real_page
 
-from wid_stream.db import writers
+from wid_stream.db.samples import strokes_of
 
 pytestmark = pytest.mark.system
 
@@ -85,8 +85,8 @@ def test_the_sheet_keeps_every_point_ignores_palms_and_warns_of_a_mouse(empty_co
     draw(page, strokes[:5], "touch")
     press(page, "Save profile")
     expect(page.locator(".toast")).to_contain_text("a quick profile")
-    (sample,) = writers.samples_of(empty_console.site.store, ZOE, "")
-    assert [len(each.x) for each in writers.strokes_of(sample.ink)] == [len(each.x) for each in strokes]
+    (sample,) = empty_console.site.writers.details(ZOE).samples
+    assert [len(each.x) for each in strokes_of(sample.ink)] == [len(each.x) for each in strokes]
 
     page.mouse.move(200, 400)
     page.mouse.down()

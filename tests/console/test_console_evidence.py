@@ -45,7 +45,7 @@ def explain(command, tmp_path):
 
 
 def test_identify_explains_a_verdict_with_its_models_and_settings(explain, site):
-    writers.rename(site.store, ZOE, MARKUP)
+    site.writers.rename(ZOE, MARKUP)
     page = explain(page_by(ZOE))
     assert f"Identified as {MARKUP}" in page.text
     assert (page.letters, page.changes, page.tags.count("polyline")) == (8, 0, 3)

@@ -34,7 +34,7 @@ def test_every_text_format_names_the_same_writer(real_site, tmp_path, name):
     for stroke in real_page(2, 6):
         page.append(Stroke(stroke.x, stroke.y, [clock := clock + 10 for _ in stroke.x], [1.0] * len(stroke.x)))
     (tmp_path / name).write_bytes(WRITERS[name](page))
-    files = [read_ink(real_site.plugins, str(path)) for path in (tmp_path / name, save(tmp_path / "own.json", page))]
+    files = [read_ink(path, plugins=real_site.plugins) for path in (tmp_path / name, save(tmp_path / "own.json", page))]
     context = Context(real_site.galleries().current(), Policy(), one_writer=True)
     (converted,), (native,) = run_offline(context, [file.drawn for file in files])
     assert converted.writer == native.writer

@@ -15,7 +15,7 @@ INK = [
 
 
 def read(name, content=None):
-    return read_ink(PLUGINS, str(name), content.encode() if isinstance(content, str) else content).strokes
+    return read_ink(name, content.encode() if isinstance(content, str) else content, plugins=PLUGINS).strokes
 
 
 def xs(name, content):

@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Desk, enroll_pages, page_by, site_at
 
 from wid_stream.admin import accounts
-from wid_stream.db import erasure, schema, writers
+from wid_stream.db import erasure, schema
 from wid_stream.exams import alerts, sittings
 from wid_stream.exams.seat_plan import Seat, SeatPlan
 from wid_stream.lab.simulated import SimulatedWriter
@@ -26,7 +26,7 @@ with TemporaryDirectory() as scratch:
         enroll_pages(site, name, [SimulatedWriter(seed).page(300)])
     enroll_pages(site, SEVEN, [SimulatedWriter(2).page(40)])
     enroll_pages(site, "merged", [SimulatedWriter(1).page(20)])
-    writers.merge(store, "merged", BEN)
+    site.writers.merge("merged", BEN)
     erasure.erase(store, SEVEN)
     grouping.set_writers(site, [grouping.Grouping(ZOE, ["choir"], "zoe")])
     grouping.set_pens(site, ["tablet"], "choir")

@@ -10,8 +10,8 @@ from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Desk, enroll_pages, page_by, s
 
 from wid_stream import blobs
 from wid_stream.db import erasure, schema, writers
-from wid_stream.db.basis import Basis
 from wid_stream.db.bulk import rows_in_bulk
+from wid_stream.db.derived import Basis
 from wid_stream.engine.gallery import Question
 from wid_stream.errors import UserError
 from wid_stream.ink.stroke import Stroke
@@ -112,7 +112,7 @@ def test_erasure_is_complete_and_survives_a_restore(site, desk, command, tmp_pat
     desk.send("p", page[:150])
     traces = [
         ZOE.encode(),
-        writers.samples_of(site.store, ZOE, "")[0].ink[200:260],
+        site.writers.details(ZOE).samples[0].ink[200:260],
         msgspec.msgpack.encode(page[140].x),
     ]
     traces.append(page[149].points().tobytes())
@@ -162,7 +162,8 @@ def test_erasure_drops_exactly_the_fits_that_learned_from_the_writer(site, monke
 
     # No refit comes between, so the fit knows the merged writer only by a key that is gone.
     dee = enroll_pages(site, "Dee", [page_by(STRANGER)]).name
-    writers.merge(site.store, ZOE, dee)
+    with site.store.editing() as edit:
+        writers.merge(edit, keys[ZOE], writers.key_of(edit.connection, dee))
     erasure.erase(site.store, dee)
     assert alone.toolkit().name not in learned_from()
 
@@ -196,10 +197,12 @@ def test_a_large_gallery_loses_an_erased_writer_at_once_and_takes_the_new_fit_ap
     assert not desk.core.view.is_outdated()
 
 
-def test_a_sites_twin_holds_no_second_gallery(site):
-    twin = site.twin()
-    assert twin.galleries().load() is site.galleries().load()
-    twin.store.close()
+def test_acting_as_another_shares_the_gallery_and_changes_only_the_audit_log(site):
+    gallery, other = site.galleries().load(), site.acting_as("the head")
+    assert other.galleries().load() is gallery
+    other.writers.rename(BEN, "Benjamin")
+    site.writers.rename(ZOE, "Zo")
+    assert [entry.actor for entry in writers.audit_log(site.store, latest=2)] == ["the head", site.store.actor]
 
 
 def test_a_command_says_which_command_helps(command):

@@ -38,6 +38,5 @@ def calibrate(
     table(("characters", "outcome", "count", "of", "percent", "low", "high"), rows, as_json)
     note("Low and high bound a 95% interval. If each writer enrolled in one sitting, expect fewer named on other days.")
     if weights is None:
-        site.galleries().save_calibration(forecast.fitted_weights(site.toolkit(), everyone))
-        site.galleries().rebuild()
+        site.galleries().save_calibration(forecast.fitted_weights(site.toolkit(), everyone), site.store.actor)
         note(f"{site.toolkit().name} is now calibrated on this site's writers.")

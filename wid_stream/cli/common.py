@@ -67,6 +67,19 @@ def open_site(data: Path | None, config: Path | None, **flags: Any) -> "Site":
     return site
 
 
+def or_in_memory(site: "Site", warn: bool) -> "Site":
+    """The site or, if it has no store, an empty one with its models: a mistyped folder must not become a store."""
+    from wid_stream.db.store import absence
+    from wid_stream.site import Site
+
+    if not (absent := absence(site.settings)):
+        return site
+    if warn:
+        note(f"warning: {absent}; check --data and --config")
+    judging = {"recognizer", "matcher", "models", "sufficiency", "stranger_rate", "false_alarms_per_hour"}
+    return Site(None, site.plugins, site.progress, **site.settings.model_dump(include=judging))
+
+
 def begin_store(site: "Site") -> "Store":
     """Makes the store if there is none, and says so, since that may be a slip. Check the other input first."""
     from wid_stream.db.store import absence
@@ -121,14 +134,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool
         for row in rows:
             say_json(dict(zip(header, row, strict=True)))
         return
-    from rich.cells import cell_len
+    from tabulate import tabulate
 
     lines = [[plain("" if cell is None else cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print(
-            "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)).rstrip()
-        )
+    print(tabulate(lines, tablefmt="plain", disable_numparse=True))
 
 
 def describe(body: dict[str, Any]) -> str:

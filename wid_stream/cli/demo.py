@@ -20,18 +20,16 @@ def demo(data: Data = None) -> None:
 
     from wid_stream.daemon.broker import free_port
     from wid_stream.lab.simulated import SimulatedWriter
-    from wid_stream.plugin.ink_files import InkFile
     from wid_stream.settings import Settings
     from wid_stream.site import Site
-    from wid_stream.writers.enrolling import enroll
 
     say("The writers here are simulated from the model's letter shapes. They show how it works, not how well.")
     hands = {name: SimulatedWriter(seed) for seed, name in enumerate((*ENROLLED, "a stranger"))}
     with TemporaryDirectory() as scratch:
         site = Site(Settings.model_construct(data=Path(scratch), embedded_port=free_port(), http_port=0))
-        pages = [(name, [InkFile.of("a page", hands[name].page()) for _ in range(4)]) for name in ENROLLED]
-        for done in enroll(site.galleries(), site.policy, pages):
-            say(f"Enrolled {done.name} from {done.characters} characters.")
+        for name in ENROLLED:
+            done = site.enroll(name, [hands[name].page() for _ in range(4)])
+            say(f"Enrolled {name} from {done.characters} characters.")
         scripts = {f"pen-{number}": (name, hand.page(200)) for number, (name, hand) in enumerate(hands.items(), 1)}
         try:
             asyncio.run(asyncio.wait_for(_stream(site, scripts), DEADLINE))

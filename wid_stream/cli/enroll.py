@@ -10,7 +10,7 @@ from wid_stream.errors import InkError, UserError
 
 if TYPE_CHECKING:
     from wid_stream.site import Site
-    from wid_stream.writers.enrolling import Applicant, Enrollment
+    from wid_stream.writers.enrolling import AnalysedWriter, Enrollment
 
 
 def enroll(
@@ -39,34 +39,33 @@ def enroll(
     site = site_from(data, config, matcher=matcher, recognizer=recognizer)
     site.toolkit()  # a mistyped matcher is refused before a store is made
     begin_store(site)
-    galleries = site.galleries()
     batches = list(in_batches(wanted.items(), 1, lambda own: sum(map(share_of_a_batch, own[1]))))
     with closing(each_result(site, _reader, batches, "Enrolling")) as read:
-        done = enrolling.admit(galleries, site.policy, (applicant for _, applicant in read))
+        done = enrolling.enroll_analysed(site, (analysed for _, analysed in read))
     for each in done:
         report(each)
-    if any(each.added for each in done) and (caveat := galleries.caveat()):
+    if any(each.added for each in done) and (caveat := site.galleries().caveat()):
         note(f"warning: {caveat}")
     if any(each.refused for each in done):
         raise typer.Exit(1)
 
 
-def _reader(site: "Site") -> Callable[[list[tuple[str, list[Path]]]], list["Applicant"]]:
+def _reader(site: "Site") -> Callable[[list[tuple[str, list[Path]]]], list["AnalysedWriter"]]:
     from wid_stream.db.writers import clean_name
     from wid_stream.plugin.ink_files import read_ink
-    from wid_stream.writers.enrolling import Applicant, applicants
+    from wid_stream.writers.enrolling import AnalysedWriter, analyse
 
-    def read(batch: list[tuple[str, list[Path]]]) -> list[Applicant]:
+    def read(batch: list[tuple[str, list[Path]]]) -> list[AnalysedWriter]:
         inks, refused = [], {}
         for name, paths in batch:
             try:
                 if not paths:
                     raise InkError("their folder holds no files")
                 clean_name(name)
-                inks.append((name, [read_ink(site.plugins, str(path)) for path in paths]))
+                inks.append((name, [read_ink(path, plugins=site.plugins) for path in paths]))
             except UserError as error:
-                refused[name] = Applicant(name, refused=str(error))
-        sound = applicants(site.toolkit(), inks)
+                refused[name] = AnalysedWriter(name, refused=str(error))
+        sound = analyse(site.toolkit(), inks)
         return [refused.get(name) or next(sound) for name, _ in batch]
 
     return read

@@ -88,7 +88,7 @@ def enroll(pen: str, writer: str, data: Data = None, config: Config = None) -> N
     """Record what PEN writes from now on, as WRITER's. It counts only once it is confirmed."""
     from wid_stream.writers import live_enrollment
 
-    live_enrollment.start(open_site(data, config).store, pen, writer)
+    live_enrollment.start(open_site(data, config), pen, writer)
     say(f"recording {pen} until there is enough ink, a pause or another hand; see `wid-stream pens list`")
 
 
@@ -105,5 +105,5 @@ def discard(pen: str, data: Data = None, config: Config = None) -> None:
     """Delete what was recorded."""
     from wid_stream.writers import live_enrollment
 
-    live_enrollment.discard(open_site(data, config).store, pen)
+    live_enrollment.discard(open_site(data, config), pen)
     say(f"discarded what {pen} recorded")

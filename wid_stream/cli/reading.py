@@ -63,7 +63,7 @@ def _reading_first(
 
     def read(name: str) -> InkFile | InkError:
         try:
-            return read_ink(site.plugins, name)
+            return read_ink(name, plugins=site.plugins)
         except InkError as error:
             return InkError(str(error))  # without its traceback, which holds the file's content
 

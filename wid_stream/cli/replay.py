@@ -20,11 +20,10 @@ def replay(
     from wid_stream.client import replay as playing
     from wid_stream.client.access import broker_nodes
     from wid_stream.client.pen import Pen
-    from wid_stream.plugin.discovery import Plugins
     from wid_stream.plugin.ink_files import read_ink
 
     settings = settings_from(data, config, broker=broker)
-    strokes, nodes = read_ink(Plugins(), file).strokes, broker_nodes(settings, pen)
+    strokes, nodes = read_ink(file).strokes, broker_nodes(settings, pen)
     with Pen(pen, nodes=nodes, prefix=settings.prefix, spool=False, on_problem=lambda it: note(it.detail)) as sender:
         if not sender.wait_until_connected(PATIENCE * len(nodes)):
             hint = "" if settings.broker else "; is `wid-stream serve` running?"

@@ -32,14 +32,14 @@ def search(
     from wid_stream.lab.corpus import transcribed
     from wid_stream.lab.retrieval import likenesses
     from wid_stream.plugin.ink_files import files_in, read_ink
-    from wid_stream.writers.galleries import muteness
+    from wid_stream.writers.galleries import chance_warning
 
     site = common.site_from(data, config, matcher=matcher, recognizer=recognizer)
     toolkit = site.toolkit()
-    (wanted,) = _sampler(site)([read_ink(site.plugins, str(file))])
+    (wanted,) = _sampler(site)([read_ink(file, plugins=site.plugins)])
     if not wanted.characters:
         raise InkError(f"{file}: {NO_HANDWRITING}")
-    if mute := muteness(toolkit, wanted.stretches):
+    if mute := chance_warning(toolkit, wanted.stretches):
         raise UserError(mute)
     if not (names := [str(path) for path in transcribed(files_in(folder)) if path.resolve() != file.resolve()]):
         raise InkError(f"{folder} holds no other files")

@@ -1,15 +1,15 @@
-"""Shares a command's batches between this process and helpers on the other cores."""
+"""Shares a command's batches among worker processes, one for each core."""
 
 import multiprocessing
 import os
 import signal
-import traceback
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from multiprocessing.connection import Connection
-from queue import SimpleQueue
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 from wid_stream.errors import UserError
@@ -19,92 +19,62 @@ from wid_stream.site import Site
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 Preparation: TypeAlias = Callable[[Site], Callable[[Batch], Result]]
-"""Called once in each process, for the function that works there. It must pickle, as must batches and results."""
+"""Gives the function that works on a batch, in each process. It must pickle, as must batches and results."""
 
-BATCHES_A_HELPER = 3  # with fewer, it would not earn its start
-MOST_HELPERS = 7  # each holds the models, and perhaps the gallery
-AHEAD = 8  # batches for each helper that may wait for an earlier one
+BATCHES_A_WORKER = 2  # with fewer, it would not earn its start
+MOST_WORKERS = 8  # each holds the models, and perhaps the gallery
+AHEAD = 4  # batches for each worker whose results may wait in memory
 
 
 def cores() -> int:
+    """How many cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
 def shared_out(site: Site, prepare: Preparation[Batch, Result], batches: Sequence[Batch]) -> Iterator[Iterator[Result]]:
-    """Each batch's result, in order. An error is raised in its batch's turn, wherever it arose."""
-    count = min(cores() - 1, len(batches) // BATCHES_A_HELPER, MOST_HELPERS)
-    idle: SimpleQueue[Connection] = SimpleQueue()
+    """Each batch's result, in order. An error is raised in place of its batch's result, wherever it arose."""
+    workers = min(cores(), len(batches) // BATCHES_A_WORKER, MOST_WORKERS)
+    if workers < 2 or site.in_memory:
+        yield map(prepare(site), batches)
+        return
 
     def results() -> Iterator[Result]:
-        work, waiting = prepare(site), deque[Future[Result]]()
-        for index, batch in enumerate(batches):
-            # A second batch in hand keeps a helper busy while this process works, but would delay the end.
-            room = count * (2 if len(batches) - index > 2 * count else 1)
-            away = sum(not each.done() for each in waiting)
-            waiting.append(couriers.submit(_ask, idle, batch) if away < room else _attempt(work, batch))
-            while waiting and (waiting[0].done() or len(waiting) > AHEAD * count):
+        waiting = deque[Future[Result]]()
+        for batch in batches:
+            waiting.append(pool.submit(_work_on, site.settings, prepare, batch))
+            if len(waiting) > AHEAD * workers:
                 yield waiting.popleft().result()
-        yield from (each.result() for each in waiting)
+        while waiting:
+            yield waiting.popleft().result()
 
-    with ThreadPoolExecutor(max(count, 1)) as couriers, ExitStack() as helpers:
-        for _ in range(count):
-            idle.put(helpers.enter_context(_helper(site.settings, prepare)))
-        yield results()
-
-
-def _attempt(work: Callable[[Batch], Result], batch: Batch) -> Future[Result]:
-    outcome = Future[Result]()
-    try:
-        outcome.set_result(work(batch))
-    except Exception as error:
-        outcome.set_exception(error)
-    return outcome
-
-
-@contextmanager
-def _helper(settings: Settings, prepare: Preparation[Any, Any]) -> Iterator[Connection]:
-    """Not a `ProcessPoolExecutor`, whose workers cannot be stopped in mid-task and outlive a killed parent."""
     context = multiprocessing.get_context("spawn")  # a plugin's threads or GPU would not survive a fork
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, settings, prepare))
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # it inherits this, and leaves Ctrl-C to us
-    try:
-        with theirs:
-            process.start()
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    try:
-        yield ours
-    finally:
-        process.kill()
-        process.join()
+    with ProcessPoolExecutor(workers, context, _start_worker) as pool:
+        try:
+            yield results()
+        except BrokenProcessPool:
+            raise UserError("a worker process died; it may have run out of memory, or a plugin crashed it") from None
+        finally:
+            for worker in multiprocessing.active_children():  # or the pool would wait for one that hangs
+                worker.kill()
 
 
-def _ask(idle: SimpleQueue[Connection], batch: object) -> Any:
-    helper = idle.get()
-    try:
-        helper.send(batch)
-        reply = helper.recv()
-    except (EOFError, OSError):
-        raise UserError("a helper process died; it may have run out of memory, or a plugin crashed it") from None
-    finally:
-        idle.put(helper)
-    if isinstance(reply, Exception):
-        raise reply
-    return reply
+def _start_worker() -> None:
+    """Leave Ctrl-C to the parent, and end when it does, however it dies."""
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _serve(parent: Connection, settings: Settings, prepare: Preparation[Any, Any]) -> None:
-    work = None
-    with suppress(EOFError, OSError):  # the parent is gone
-        while True:
-            batch = parent.recv()
-            try:
-                work = work or prepare(Site(settings))
-                reply = work(batch)
-            except (UserError, OSError) as error:
-                reply = UserError(str(error))
-            except Exception:  # it may not pickle, and its traceback never does
-                reply = RuntimeError(f"in a helper process:\n{traceback.format_exc()}")
-            parent.send(reply)
+@cache
+def _site_with(settings: Settings) -> Site:
+    return Site(settings)
+
+
+def _work_on(settings: Settings, prepare: Preparation[Any, Any], batch: object) -> Any:
+    return prepare(_site_with(settings))(batch)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from wid_stream.cli.common import AsJson, Config, Data, Yes, group, note, open_site, say, table
+from wid_stream.cli.common import AsJson, Config, Data, Yes, counted, group, note, open_site, say, table
 from wid_stream.errors import UserError
 
 app = group("See and change who is enrolled. All of this works while the daemon runs.")
@@ -13,12 +13,9 @@ Name = Annotated[str, typer.Argument(metavar="WRITER")]
 @app.command("list")
 def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """List the writers, with how much each has enrolled."""
-    from wid_stream.db import writers
     from wid_stream.writers.enrolling import quality
 
-    site = open_site(data, config)
-    site.galleries().rebuild()
-    if everyone := writers.listing(site.store, site.toolkit().name):
+    if everyone := open_site(data, config).writers.list():
         rows = [(each.name, each.samples, each.characters, quality(each.characters), each.route) for each in everyone]
         table(("writer", "samples", "characters", "profile", "route"), rows, as_json)
     else:
@@ -28,62 +25,44 @@ def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> 
 @app.command()
 def show(writer: Name, as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """Show a writer's samples and styles."""
-    from wid_stream.db import writers
     from wid_stream.wire import iso_time
     from wid_stream.writers.enrolling import advice
 
-    site = open_site(data, config)
-    site.galleries().rebuild()
-    samples = writers.samples_of(site.store, writer, site.toolkit().name)
-    rows = [(each.id, iso_time(each.enrolled_at), each.strokes, each.characters) for each in samples]
+    details = open_site(data, config).writers.details(writer)
+    rows = [(each.id, iso_time(each.enrolled_at), each.strokes, each.characters) for each in details.samples]
     table(("sample", "enrolled", "strokes", "characters"), rows, as_json)
     if not as_json:
-        with site.store.registry.reading() as connection:
-            key = writers.key_of(connection, writer)
-        styles = site.galleries().only([key]).styles_of(key)
-        characters = sum(each.characters or 0 for each in samples)
-        say(f"{characters} characters: {advice(characters)}. Styles: {', '.join(styles) or 'none'}.")
+        styles = ", ".join(details.styles) or "none"
+        say(f"{counted(details.characters, 'character')}: {advice(details.characters)}. Styles: {styles}.")
 
 
 @app.command()
 def rename(writer: Name, new_name: str, data: Data = None, config: Config = None) -> None:
     """Give a writer another name."""
-    from wid_stream.db import writers
-
-    writers.rename(open_site(data, config).store, writer, new_name)
+    open_site(data, config).writers.rename(writer, new_name)
     say(f"{writer} is now {new_name}")
 
 
 @app.command()
 def merge(writer: Name, into: str, data: Data = None, config: Config = None) -> None:
     """Move all of WRITER's samples to INTO, who is the same person."""
-    from wid_stream.db import writers
-
-    site = open_site(data, config)
-    writers.merge(site.store, writer, into)
-    site.galleries().rebuild()
+    open_site(data, config).writers.merge(writer, into)
     say(f"{writer} is now part of {into}")
 
 
 @app.command()
 def remove_sample(writer: Name, sample: int, data: Data = None, config: Config = None) -> None:
     """Delete one sample, by the number that `writers show` gives."""
-    from wid_stream.db import writers
-
-    site = open_site(data, config)
-    writers.remove_sample(site.store, writer, sample)
-    site.galleries().rebuild()
+    open_site(data, config).writers.remove_sample(writer, sample)
     say(f"removed sample {sample}")
 
 
 @app.command()
 def export(writer: Name, folder: Path, data: Data = None, config: Config = None) -> None:
     """Write all that is held about a writer into a new folder."""
-    from wid_stream.writers.export import export_writer
-
     if folder.exists() and any(folder.iterdir()):
         raise UserError(f"{folder} is not empty; name a new folder")
-    files = export_writer(open_site(data, config).store, writer)
+    files = open_site(data, config).writers.export(writer)
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
@@ -99,13 +78,9 @@ def erase(
     config: Config = None,
 ) -> None:
     """Erase a writer's name, ink and evidence for good. No backup brings them back into this store."""
-    from wid_stream.db import erasure, writers
-
-    site = open_site(data, config)
-    with site.store.registry.reading() as connection:
-        writers.key_of(connection, writer)
+    writers = open_site(data, config).writers
+    writers.key_of(writer)  # a mistyped name is refused before the question
     if not yes:
         typer.confirm(f"Erase {writer!r} and all their ink? This cannot be undone.", abort=True, err=True)
-    erasure.erase(site.store, writer, override_hold)
-    site.galleries().rebuild()
+    writers.erase(writer, override_hold)
     say(f"erased {writer}")

@@ -7,8 +7,8 @@ from contextlib import suppress
 import sqlalchemy as sql
 
 from wid_stream.db import feed, schema, writers
-from wid_stream.db.basis import drop_fits_of_the_departed
 from wid_stream.db.database import put
+from wid_stream.db.derived import drop_fits_of_the_departed
 from wid_stream.db.schema import authors, evidence, outbox, relays, sessions, sittings, snapshots, strokes, watches
 from wid_stream.db.store import Edit, Store
 from wid_stream.errors import UserError

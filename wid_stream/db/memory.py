@@ -43,13 +43,33 @@ class MemoryDatabase(Database):
         super().close()
 
 
+class _RebuildingLock:
+    """Like the file lock that stands in its place on disk: one thread has it, and may take it again."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+
+    def acquire(self, blocking: bool = True) -> None:
+        if not self._lock.acquire(blocking):
+            raise TimeoutError
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def __enter__(self) -> None:
+        self.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
 class MemoryStore(Store):
     """A store with no folder, so no daemon can serve it and it cannot be backed up."""
 
     def __init__(self) -> None:
         self.actor, self.shared, self._opened = system_user(), None, {}
         self.registry = self._open("registry")
-        self.rebuilding = threading.RLock()  # type: ignore[assignment]
+        self.rebuilding = _RebuildingLock()  # type: ignore[assignment]
         self._give_an_id()
 
     def _open(self, part: str) -> Database:

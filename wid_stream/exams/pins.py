@@ -7,7 +7,8 @@ import msgspec
 from wid_stream import blobs
 from wid_stream.arrays import Floats
 from wid_stream.batches import in_batches
-from wid_stream.db import sittings, writers
+from wid_stream.db import sittings
+from wid_stream.db.samples import samples_of
 from wid_stream.db.sittings import Seated, Sitting
 from wid_stream.engine.context import Context
 from wid_stream.engine.enrollment import find_styles
@@ -121,7 +122,8 @@ def _profiles_as_enrolled(
     blank, samples = galleries.blank(weights), galleries.samples_of([seat.writer for seat in seats])
     tasks = {}
     for seat in seats:
-        enrolled = writers.samples_of(site.store, seat.name, "")
+        with site.store.registry.reading() as connection:
+            enrolled = samples_of(connection, seat.writer)
         in_time = {each.id for each in enrolled if each.enrolled_at <= seat.watched_since(sitting)}
         if own := [sample for key, sample in samples.get(seat.writer, {}).items() if key in in_time]:
             tasks[seat.watch] = find_styles(blank, seat.writer, own)

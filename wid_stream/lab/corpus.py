@@ -68,7 +68,7 @@ def _units(plugins: Plugins, paths: Sequence[Path]) -> list[Unit]:
             raise InkError(f"{path}: write what it says in {path.stem}.txt, beside it")
         if len(text) > LONGEST_UNIT:
             raise InkError(f"{path}: it says more than {LONGEST_UNIT} characters; split it into lines")
-        units.append(Unit(text, Trace.of([stroke.points for stroke in read_ink(plugins, str(path)).drawn])))
+        units.append(Unit(text, Trace.of([stroke.points for stroke in read_ink(path, plugins=plugins).drawn])))
     return units
 
 

@@ -1,15 +1,13 @@
 """The error rates to expect at a site, from its own enrolled ink."""
 
 from collections.abc import Iterator, Sequence
-from math import sqrt
+from math import ceil, sqrt
 from typing import NamedTuple
 
 import numpy as np
-import sqlalchemy as sql
 
 from wid_stream.arrays import Floats
-from wid_stream.db.schema import samples, writers
-from wid_stream.db.writers import strokes_of
+from wid_stream.db.samples import samples_of, strokes_of
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.change_detector import ChangeDetector
 from wid_stream.engine.context import Context
@@ -45,11 +43,11 @@ class Forecast(NamedTuple):
 
 def split_writers(site: Site) -> list[Writer]:
     """Each writer's newest text is held back as a probe, if at least as much is left to enroll."""
-    found, needed, rows = [], site.policy.sufficiency, site.store.registry.rows
-    keys = [key for (key,) in rows(sql.select(writers.c.id).order_by(writers.c.name))]
-    for key in site.progress(keys[:: -(-len(keys) // MOST_WRITERS) or 1], "Reading enrolled ink"):
-        stored = rows(sql.select(samples.c.ink).where(samples.c.writer_id == key).order_by(samples.c.enrolled_at))
-        inks = [[stroke.drawn() for stroke in strokes_of(ink)] for (ink,) in stored]
+    found, needed = [], site.policy.sufficiency
+    keys = [each.id for each in site.writers.list()]
+    for key in site.progress(keys[:: ceil(len(keys) / MOST_WRITERS) or 1], "Reading enrolled ink"):
+        with site.store.registry.reading() as connection:
+            inks = [[stroke.drawn() for stroke in strokes_of(each.ink)] for each in samples_of(connection, key)]
         pieces = [
             each.statistic
             for own in read_whole(site.toolkit(), inks)

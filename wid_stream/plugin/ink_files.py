@@ -1,11 +1,17 @@
 """Ink files in any format that a plugin reads."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePath
+from typing import Any, TypeAlias
+
+import msgspec
+import numpy as np
 
 from wid_stream.errors import InkError
-from wid_stream.ink.stroke import Drawn, Stroke
+from wid_stream.ink.stroke import Drawn, Ink, Stroke
 from wid_stream.plugin.discovery import Plugins
 
 LARGEST_FILE = 64 * 2**20
@@ -14,6 +20,8 @@ CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 
 @dataclass(frozen=True)
 class InkFile:
+    """Ink that has been checked, with the name that messages call it by."""
+
     name: str
     strokes: list[Stroke]
     drawn: list[Drawn]
@@ -22,13 +30,33 @@ class InkFile:
     def of(cls, name: str, strokes: list[Stroke]) -> "InkFile":
         return cls(name, strokes, [_drawn(number, stroke) for number, stroke in enumerate(strokes)])
 
+    @classmethod
+    def from_any(cls, ink: "AnyInk", name: str = "ink") -> "InkFile":
+        """From ink in any of the forms that the public API takes. Raises `InkError` if it is not sound."""
+        if isinstance(ink, InkFile):
+            return ink
+        try:
+            whole = ink if isinstance(ink, Ink | Mapping) else {"strokes": ink}
+            plain = msgspec.to_builtins(whole, enc_hook=lambda array: np.asarray(array, dtype=float).tolist())
+            return cls.of(name, msgspec.convert(plain, Ink).strokes)
+        except (TypeError, ValueError) as error:
+            raise InkError(f"{name}: ink is a list of strokes, each with lists of numbers x and y ({error})") from None
+        except InkError as error:
+            raise InkError(f"{name}: {error}") from None
 
-def read_ink(plugins: Plugins, name: str, content: bytes | None = None) -> InkFile:
-    """Read the file called `name`, or an upload's `content`. Every `InkError` names the file and the cause."""
+
+AnyStroke: TypeAlias = Stroke | Mapping[str, Any]
+AnyInk: TypeAlias = InkFile | Ink | Mapping[str, Any] | Sequence[AnyStroke]
+"""What `read_ink` returns, the content of a native file, or just a list of strokes."""
+
+
+def read_ink(file: str | os.PathLike[str], content: bytes | None = None, plugins: Plugins | None = None) -> InkFile:
+    """Read an ink file in any known format, or an upload's `content`. Every `InkError` names the file and the cause."""
+    name, plugins = os.fspath(file), plugins or _installed_plugins()
     try:
         if content is None:
-            with Path(name).open("rb") as file:
-                content = file.read(LARGEST_FILE + 1)
+            with Path(name).open("rb") as opened:
+                content = opened.read(LARGEST_FILE + 1)
         if len(content) > LARGEST_FILE:
             raise InkError(f"it is larger than {LARGEST_FILE >> 20} MB; split it")
         if not content.strip():
@@ -44,6 +72,11 @@ def read_ink(plugins: Plugins, name: str, content: bytes | None = None) -> InkFi
         raise InkError(f"{name}: {error.strerror}") from None
     except InkError as error:
         raise InkError(f"{name}: {error}") from None
+
+
+@cache
+def _installed_plugins() -> Plugins:
+    return Plugins()
 
 
 def _drawn(number: int, stroke: Stroke) -> Drawn:

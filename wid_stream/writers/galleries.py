@@ -1,24 +1,20 @@
-"""One toolkit's view of the enrolled ink: analyses, profiles and the fit, rebuilt whenever they are out of date."""
+"""One toolkit's gallery: rebuilt in the store whenever it is out of date, and kept in memory."""
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import sqlalchemy as sql
-
 from wid_stream import blobs
 from wid_stream.arrays import Floats
 from wid_stream.batches import in_batches
-from wid_stream.db.basis import Basis
-from wid_stream.db.bulk import rows_in_bulk
-from wid_stream.db.database import new_key, put
-from wid_stream.db.schema import analyses, calibrations, fits, profiles, samples, site, writers
+from wid_stream.db.database import Connection
+from wid_stream.db.derived import Basis, BuiltProfile, DerivedTables
+from wid_stream.db.samples import strokes_of
 from wid_stream.db.store import Store
-from wid_stream.db.writers import strokes_of
 from wid_stream.engine.calibration import trained_weights
 from wid_stream.engine.enrollment import Sample, find_styles, fitting_rows, read_samples
 from wid_stream.engine.gallery import Gallery, Profile, SiteFit
@@ -26,133 +22,148 @@ from wid_stream.engine.statistic import Statistic
 from wid_stream.engine.toolkit import Toolkit
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
+"""Goes through some items, and may show how far it is under the given description."""
 
 WRITERS_AT_ONCE = 16
 PROFILES_AT_ONCE = 1000  # about 25 MB as stored
 MOST_FITTED = 200  # writers: more add time, but little else
 REFIT_GROWTH = 1.1
-UNREAD = -1  # in place of a revision, for a profile that was gone when its turn came
+UNREAD = -1  # in place of a revision, for a profile that was deleted before it could be read
 
 
-def muteness(toolkit: Toolkit, statistics: Sequence[Statistic]) -> str | None:
+def chance_warning(toolkit: Toolkit, statistics: Sequence[Statistic]) -> str | None:
     """A warning if the matchers made nothing of this ink, as when they need letters that the recognizer lacks."""
     if statistics and not any(statistic.values.any() for statistic in statistics):
         return f"{toolkit.name} makes nothing of this ink, and ranks by chance; choose another matcher or recognizer"
     return None
 
 
-class _Edition(NamedTuple):
-    """A gallery, and what it was read from."""
+class _Loaded(NamedTuple):
+    """The gallery in memory, and what it was read from."""
 
     gallery: Gallery
-    stamp: int | None  # of the fit
+    fit_stamp: int | None
     revisions: dict[int, int]  # by writer
 
 
-@dataclass
-class Loaded:
-    """The gallery in memory. It is large, so the threads of a process share one."""
-
-    edition: _Edition | None = None
-    swapping: threading.Lock = field(default_factory=threading.Lock)
-    projecting: threading.Lock = field(default_factory=threading.Lock)
-
-
 class Galleries:
-    def __init__(self, store: Store, toolkit: Toolkit, loaded: Loaded, models: Path | None, progress: Progress) -> None:
+    """The successive galleries of one toolkit. A gallery is large, so all threads of a process share this object."""
+
+    def __init__(self, store: Store, toolkit: Toolkit, models: Path | None, progress: Progress) -> None:
         self.store, self.toolkit, self.models, self.progress = store, toolkit, models, progress
-        self._loaded = loaded
+        self._loaded: _Loaded | None = None
+        self._swapping = threading.Lock()  # held while `_loaded` is caught up or replaced
+        self._projecting = threading.Lock()  # held while everyone is projected under a new fit
+        self._whole_at: int | None = None  # the last revision at which nothing needed rebuilding
+
+    def tables(self, connection: Connection) -> DerivedTables:
+        """This toolkit's rows, within the caller's transaction."""
+        return DerivedTables(connection, self.toolkit.name, self.toolkit.version)
 
     def current(self) -> Gallery:
-        self.rebuild()
+        """The gallery of everyone enrolled. Once one is in memory, it does not wait for another process's rebuild."""
+        self.rebuild(wait=self._loaded is None)
         return self.load()
 
-    def rebuild(self) -> None:
-        if self._stale_writers() or self._stale_fit():
-            with self.store.rebuilding:
-                batches = list(in_batches(self._stale_writers(), WRITERS_AT_ONCE))
-                for batch in self.progress(batches, "Building profiles"):
-                    self._build_profiles(dict(batch))
-                if basis := self._stale_fit():
-                    self._refit(basis)
+    def rebuild(self, wait: bool = True) -> bool:
+        """Bring the stored profiles and fit up to date. Returns False if another is doing so, and not `wait`."""
+        if self._is_whole():
+            return True
+        try:
+            self.store.rebuilding.acquire(blocking=wait)
+        except TimeoutError:
+            return False
+        try:
+            with self._reading() as tables:
+                batches = list(in_batches(tables.stale_writers().items(), WRITERS_AT_ONCE))
+            for batch in self.progress(batches, "Building profiles"):
+                self._build_profiles(dict(batch))
+            with self._reading() as tables:
+                basis = _basis_for_a_refit(tables)
+            if basis:
+                self._refit(basis)
+        finally:
+            self.store.rebuilding.release()
+        return True
 
     def load(self) -> Gallery:
         """The gallery as stored. Only what changed since the last call is read, unless the fit did."""
-        loaded = self._loaded
-        with loaded.projecting:
-            if (edition := loaded.edition) and self._has_other_fit(edition):
-                edition = self._caught_up(None)
-                with loaded.swapping:
-                    loaded.edition = edition
+        with self._projecting:
+            if self._loaded and self._has_other_fit(self._loaded):
+                projected = self._caught_up(None)
+                with self._swapping:
+                    self._loaded = projected
         return self.follow()
 
     def follow(self) -> Gallery:
         """Everyone as stored, and promptly: a large gallery stays under its old fit until `load` has replaced it."""
-        loaded = self._loaded
-        with loaded.swapping:
-            edition = loaded.edition
-            if edition and len(edition.revisions) <= PROFILES_AT_ONCE and self._has_other_fit(edition):
-                edition = None
-            loaded.edition = self._caught_up(edition)
-            return loaded.edition.gallery
+        with self._swapping:
+            loaded = self._loaded
+            if loaded and len(loaded.revisions) <= PROFILES_AT_ONCE and self._has_other_fit(loaded):
+                loaded = None
+            self._loaded = self._caught_up(loaded)
+            return self._loaded.gallery
 
     def holds(self, gallery: Gallery) -> bool:
         """Whether this is still the gallery in memory."""
-        return bool((edition := self._loaded.edition) and edition.gallery is gallery)
+        return bool((loaded := self._loaded) and loaded.gallery is gallery)
 
     def only(self, keys: Collection[int]) -> Gallery:
         """The stored gallery with just these writers in it, which is quick however many there are."""
-        with self.store.registry.reading() as connection:
-            gallery = self._fitted(connection)
+        with self._reading() as tables:
+            gallery = self._fitted(tables)
         return gallery.updated(self._profiles(keys))
 
+    def blank(self, weights: Floats | None) -> Gallery:
+        """A gallery with nobody in it and nothing learned from the site, for comparing a writer's ink with itself."""
+        return self._blank.edition(0, weights)
+
     def caveat(self) -> str | None:
-        """Why the stored gallery would name nobody."""
-        with self.store.registry.reading() as connection:
-            some = connection.scalars(self._own(profiles, profiles.c.content).limit(WRITERS_AT_ONCE)).all()
-            calibrated = self._weights(connection) is not None
-        if not (styles := [style for content in some for style in blobs.load(content, Profile).styles]):
+        """Why the stored gallery would name nobody, if that is so."""
+        with self._reading() as tables:
+            styles = [style for profile in tables.some_profiles(WRITERS_AT_ONCE) for style in profile.styles]
+            calibrated = self._weights(tables) is not None
+        if not styles:
             return "nobody is enrolled; `wid-stream enroll` adds writers"
-        recognizer, (first, *others) = self.toolkit.recognizer.name, self.toolkit.matchers
-        options = f" --recognizer {recognizer}" * (recognizer != "neural") + f" --matcher {first.name}" * (not others)
-        command = f"wid-stream calibrate{options}"
-        uncalibrated = f"{self.toolkit.name} ranks writers but names nobody until you run `{command}`"
-        return muteness(self.toolkit, styles) or (None if calibrated else uncalibrated)
+        if (warning := chance_warning(self.toolkit, styles)) or calibrated:
+            return warning
+        command = "wid-stream calibrate"
+        if self.toolkit.recognizer.name != "neural":
+            command += f" --recognizer {self.toolkit.recognizer.name}"
+        if len(self.toolkit.matchers) == 1:
+            command += f" --matcher {self.toolkit.matchers[0].name}"
+        return f"{self.toolkit.name} ranks writers but names nobody until you run `{command}`"
 
     def profiles_of(self, keys: Collection[int]) -> dict[int, bytes]:
-        query = self._own(profiles, profiles.c.writer_id, profiles.c.content).where(profiles.c.writer_id.in_(keys))
-        return dict(self.store.registry.rows(query))
+        """These writers' profiles, as they are stored."""
+        with self._reading() as tables:
+            return tables.packed_profiles(keys)
 
     def samples_of(self, keys: Collection[int]) -> dict[int, dict[int, Sample]]:
         """Each writer's samples by id, oldest first. Ink that this toolkit has not read yet is read now."""
-        mine = (analyses.c.sample_id == samples.c.id) & self._is_own(analyses)
-        unread_ink = sql.case((analyses.c.content.is_(None), samples.c.ink))
-        query = sql.select(samples.c.id, samples.c.writer_id, analyses.c.content, unread_ink.label("ink"))
-        query = query.outerjoin(analyses, mine).where(samples.c.writer_id.in_(keys))
-        rows = self.store.registry.rows(query.order_by(samples.c.enrolled_at, samples.c.id))
+        with self._reading() as tables:
+            rows = tables.samples(keys)
         unread = {row.id: [stroke.drawn() for stroke in strokes_of(row.ink)] for row in rows if row.ink}
         read = dict(zip(unread, read_samples(self.toolkit, list(unread.values())), strict=True))
         if read:
             with self.store.registry.writing() as connection:
-                alive = connection.scalars(sql.select(samples.c.id).where(samples.c.id.in_(read))).all()
-                put(connection, analyses, [self.analysis_row(key, read[key]) for key in alive])
+                self.tables(connection).put_analyses(read)
         found: dict[int, dict[int, Sample]] = defaultdict(dict)
         for row in rows:
-            found[row.writer_id][row.id] = read.get(row.id) or blobs.load(row.content, Sample)
+            found[row.writer][row.id] = blobs.load(row.analysis, Sample) if row.analysis else read[row.id]
         return found
 
-    def analysis_row(self, key: int, sample: Sample) -> dict[str, Any]:
-        return self._row(sample, sample_id=key, characters=sample.characters)
-
-    def save_calibration(self, weights: Floats) -> None:
-        with self.store.editing() as edit:
-            put(edit.connection, calibrations, [self._row(weights)])
-            edit.connection.execute(profiles.delete().where(profiles.c.toolkit == self.toolkit.name))  # finds styles
+    def save_calibration(self, weights: Floats, actor: str) -> None:
+        """Use these weights from now on, in place of those that came with the models."""
+        with self.store.acting_as(actor).editing() as edit:
+            self.tables(edit.connection).put_calibration(weights)
             edit.record("calibrate", detail=self.toolkit.name)
+        self.rebuild()
 
-    def blank(self, weights: Floats | None) -> Gallery:
-        """With nobody in it and nothing learned from the site, for comparing one writer's ink with itself."""
-        return self._blank.edition(0, weights)
+    @contextmanager
+    def _reading(self) -> Iterator[DerivedTables]:
+        with self.store.registry.reading() as connection:
+            yield self.tables(connection)
 
     @cached_property
     def _blank(self) -> Gallery:
@@ -162,93 +173,57 @@ class Galleries:
     def _trained(self) -> Floats | None:
         return trained_weights(self.toolkit, self.models)
 
-    def _has_other_fit(self, edition: _Edition) -> bool:
-        return any(stamp != edition.stamp for (stamp,) in self.store.registry.rows(self._own(fits, fits.c.stamp)))
+    def _weights(self, tables: DerivedTables) -> Floats | None:
+        own = tables.calibration()
+        return self._trained if own is None else own
 
-    def _caught_up(self, edition: _Edition | None) -> _Edition:
-        """Under its own fit; or, from nothing, under the stored one."""
-        with self.store.registry.reading() as connection:
-            number = connection.execute(sql.select(site.c.revision)).scalar_one()
-            if edition and edition.gallery.number == number:
-                return edition
-            stored_stamp = connection.scalar(self._own(fits, fits.c.stamp))
-            gallery, stamp, known = edition or _Edition(self._fitted(connection), stored_stamp, {})
-            stored = dict(rows_in_bulk(connection, self._own(profiles, profiles.c.writer_id, profiles.c.changed)))
-            weights = self._weights(connection)
-        # An open transaction would hold up an erasure. What changes meanwhile is put right by the next call.
-        if known.keys() - stored.keys():
-            gallery = gallery.updated([], keep=stored.keys())
-        for batch in in_batches([key for key in stored if known.get(key) != stored[key]], PROFILES_AT_ONCE):
-            gallery = gallery.updated(found := self._profiles(batch))
-            stored |= dict.fromkeys(set(batch) - {profile.writer for profile in found}, UNREAD)
-        return _Edition(gallery.edition(number, weights), stamp, stored)
+    def _fitted(self, tables: DerivedTables) -> Gallery:
+        return Gallery.empty(self.toolkit, tables.fit() or self._blank.fit, self._weights(tables))
 
     def _profiles(self, keys: Collection[int]) -> list[Profile]:
         return [blobs.load(content, Profile) for content in self.profiles_of(keys).values()]
 
-    def _fitted(self, connection: sql.Connection) -> Gallery:
-        fit = connection.scalar(self._own(fits, fits.c.content))
-        site_fit = blobs.load(fit, SiteFit) if fit else self._blank.fit
-        return Gallery.empty(self.toolkit, site_fit, self._weights(connection))
+    def _is_whole(self) -> bool:
+        with self._reading() as tables:
+            revision = tables.revision()
+            if revision != self._whole_at and (tables.stale_writers() or _basis_for_a_refit(tables)):
+                return False
+        self._whole_at = revision
+        return True
 
-    def _weights(self, connection: sql.Connection) -> Floats | None:
-        own = connection.scalar(self._own(calibrations, calibrations.c.content))
-        return blobs.load_array(own) if own else self._trained
+    def _has_other_fit(self, loaded: _Loaded) -> bool:
+        with self._reading() as tables:
+            return tables.fit_stamp() not in (None, loaded.fit_stamp)
 
-    def _is_own(self, table: sql.Table) -> sql.ColumnElement[bool]:
-        return (table.c.toolkit == self.toolkit.name) & (table.c.version == self.toolkit.version)
+    def _caught_up(self, loaded: _Loaded | None) -> _Loaded:
+        """`loaded` with today's profiles, under its own fit; or, given None, all of them under the stored fit."""
+        with self._reading() as tables:
+            revision = tables.revision()
+            if loaded and loaded.gallery.number == revision:
+                return loaded
+            gallery, fit_stamp, known = loaded or _Loaded(self._fitted(tables), tables.fit_stamp(), {})
+            stored, weights = tables.profile_revisions(), self._weights(tables)
+        # An open transaction would hold up an erasure. What changes meanwhile is put right by the next call.
+        if known.keys() - stored.keys():
+            gallery = gallery.updated([], keep=stored.keys())
+        changed = [key for key in stored if known.get(key) != stored[key]]
+        for batch in in_batches(changed, PROFILES_AT_ONCE):
+            found = self._profiles(batch)
+            gallery = gallery.updated(found)
+            stored |= dict.fromkeys(set(batch) - {profile.writer for profile in found}, UNREAD)
+        return _Loaded(gallery.edition(revision, weights), fit_stamp, stored)
 
-    def _own(self, table: sql.Table, *columns: sql.Column[Any]) -> sql.Select[*tuple[Any, ...]]:
-        return sql.select(*columns).where(self._is_own(table))
-
-    def _row(self, content: object, **columns: object) -> dict[str, Any]:
-        return {
-            "toolkit": self.toolkit.name,
-            "version": self.toolkit.version,
-            "content": blobs.dump(content),
-            **columns,
-        }
-
-    def _stale_writers(self) -> Sequence[Any]:
-        built = self._own(profiles, profiles.c.writer_id).where(
-            profiles.c.writer_id == writers.c.id, profiles.c.changed == writers.c.changed
-        )
-        has_ink = sql.exists().where(samples.c.writer_id == writers.c.id)
-        return self.store.registry.rows(sql.select(writers.c.id, writers.c.changed).where(has_ink, ~built.exists()))
-
-    def _build_profiles(self, changed: dict[int, int]) -> None:
-        found = self.samples_of(changed)
-        with self.store.registry.reading() as connection:
-            blank = self.blank(self._weights(connection))
-        built = blank.run_batched(find_styles(blank, key, list(own.values())) for key, own in found.items())
+    def _build_profiles(self, revisions: dict[int, int]) -> None:
+        samples = {key: list(own.values()) for key, own in self.samples_of(revisions).items()}
+        with self._reading() as tables:
+            blank = self.blank(self._weights(tables))
+        profiles = blank.run_batched(find_styles(blank, key, own) for key, own in samples.items())
+        built = [
+            BuiltProfile(profile, revisions[key], sum(sample.characters for sample in own))
+            for profile, (key, own) in zip(profiles, samples.items(), strict=True)
+        ]
         with self.store.editing() as edit:
-            alive = set(edit.connection.scalars(sql.select(writers.c.id).where(writers.c.id.in_(changed))))
-            rows = [
-                self._row(
-                    profile,
-                    writer_id=profile.writer,
-                    changed=changed[profile.writer],
-                    characters=sum(sample.characters for sample in found[profile.writer].values()),
-                )
-                for profile in built
-                if profile.writer in alive
-            ]
-            put(edit.connection, profiles, rows)
-
-    def _stale_fit(self) -> Basis | None:
-        """If a refit is due, what it should learn from."""
-        everyone = self._own(profiles, profiles.c.writer_id, profiles.c.changed).where(profiles.c.characters > 0)
-        with self.store.registry.reading() as connection:
-            headcount = connection.execute(everyone.with_only_columns(sql.func.count())).scalar_one()
-            if stored := connection.scalar(self._own(fits, fits.c.basis)):
-                count, revisions = blobs.load(stored, Basis)
-                roomy = count * REFIT_GROWTH if count > MOST_FITTED else count
-                present = dict(rows_in_bulk(connection, everyone.where(profiles.c.writer_id.in_(revisions))))
-                if present == revisions and headcount <= roomy:
-                    return None
-            # The fullest profiles show best how one hand varies.
-            fullest = everyone.join(writers).order_by(profiles.c.characters.desc(), writers.c.name).limit(MOST_FITTED)
-            return Basis(headcount, dict(connection.execute(fullest).all()))
+            self.tables(edit.connection).put_profiles(built)
 
     def _refit(self, basis: Basis) -> None:
         rows = []
@@ -257,4 +232,15 @@ class Galleries:
             rows += [fitting_rows(self.toolkit, list(found[key].values())) for key in batch if key in found]
         fit = SiteFit.of(self.toolkit, rows)
         with self.store.editing() as edit:
-            put(edit.connection, fits, [self._row(fit, stamp=new_key(), basis=blobs.dump(basis))])
+            self.tables(edit.connection).put_fit(fit, basis)
+
+
+def _basis_for_a_refit(tables: DerivedTables) -> Basis | None:
+    """If a refit is due, whom it should learn from: the fullest profiles, which show best how one hand varies."""
+    headcount = tables.headcount()
+    if basis := tables.fit_basis():
+        # A large site's fit has not seen everyone anyway, so it may grow a little first.
+        room = basis.headcount * REFIT_GROWTH if basis.headcount > MOST_FITTED else basis.headcount
+        if headcount <= room and tables.revisions_of(basis.revisions) == basis.revisions:
+            return None
+    return Basis(headcount, tables.fullest(MOST_FITTED))

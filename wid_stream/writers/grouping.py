@@ -15,7 +15,7 @@ class Grouping(NamedTuple):
     """One writer's groups and route. None leaves either as it is, and an empty value clears it."""
 
     name: str
-    groups: list[str] | None = None
+    groups: Sequence[str] | None = None
     route: str | None = None
 
 

@@ -1,46 +1,49 @@
-"""One site's parts, put together from its settings."""
+"""One site's parts, put together from its settings. Every use case takes these as its argument `site`."""
 
+import copy
 from functools import cached_property
 from typing import Self
 
 from wid_stream.db.store import Store
 from wid_stream.engine.policy import Policy
+from wid_stream.engine.thresholds import trained_thresholds
 from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
 from wid_stream.plugin.discovery import Plugins
 from wid_stream.settings import Settings
-from wid_stream.writers.galleries import Galleries, Loaded, Progress
+from wid_stream.writers.galleries import Galleries, Progress
 
 
 class Installation:
-    def __init__(
-        self, settings: Settings, plugins: Plugins | None = None, progress: Progress = lambda items, _: items
-    ) -> None:
-        self.settings, self.progress = settings, progress
-        self.plugins = plugins or Plugins(settings.models)
-        self.policy = Policy(settings.sufficiency, settings.stranger_rate, settings.false_alarms_per_hour)
-        self._galleries: dict[str, Galleries] = {}
-        self._loaded: dict[str, Loaded] = {}
+    """A site's settings, plugins, store and galleries. Threads may share one."""
 
-    def twin(self) -> Self:
-        """With a store of its own, for another thread and actor, but the same galleries in memory."""
-        twin = type(self)(self.settings, self.plugins)
-        twin._loaded = self._loaded
-        return twin
+    def __init__(self, settings: Settings, plugins: Plugins | None = None, progress: Progress | None = None) -> None:
+        self.settings = settings
+        self.plugins = plugins or Plugins(settings.models)
+        self.progress: Progress = progress or (lambda items, _: items)
+        thresholds = trained_thresholds(settings.models)
+        self.policy = Policy(settings.sufficiency, settings.stranger_rate, settings.false_alarms_per_hour, thresholds)
+        self._galleries: dict[str, Galleries] = {}
 
     @cached_property
     def store(self) -> Store:
+        """The store, which is opened or made at first use."""
         return Store.of(self.settings)
 
+    def acting_as(self, actor: str) -> Self:
+        """The same site, with this name in the audit log for whatever is done through it."""
+        view = copy.copy(self)
+        view.store = self.store.acting_as(actor)
+        return view
+
     def toolkit(self, recognizer: str | None = None) -> Toolkit:
+        """The screen, recognizer and matchers that the settings choose."""
         matchers = [self.settings.matcher] if self.settings.matcher else DEFAULT_MATCHERS
         return Toolkit.choose(self.plugins, matchers, recognizer or self.settings.recognizer)
 
     def galleries(self, recognizer: str | None = None) -> Galleries:
-        """Each recognizer has its own: statistics from different ones are never compared."""
+        """The galleries of one recognizer: statistics from different ones are never compared."""
         name = recognizer or self.settings.recognizer
         if name not in self._galleries:
-            loaded = self._loaded.setdefault(name, Loaded())
-            self._galleries[name] = Galleries(
-                self.store, self.toolkit(name), loaded, self.settings.models, self.progress
-            )
+            made = Galleries(self.store, self.toolkit(name), self.settings.models, self.progress)
+            self._galleries.setdefault(name, made)  # another thread may have been first
         return self._galleries[name]

@@ -3,24 +3,25 @@
 from math import inf
 from typing import NamedTuple
 
-import sqlalchemy as sql
-
 from wid_stream import blobs
-from wid_stream.db import erasure, schema, writers
-from wid_stream.db.directory import Directory, pen_assignments
-from wid_stream.db.journal import Journal, Summary
+from wid_stream.db import erasure, watches, writers
+from wid_stream.db.directory import Directory
+from wid_stream.db.evidence import END, EvidenceKind, last_evidence, read_evidence
+from wid_stream.db.findings import findings_of
 from wid_stream.db.placements import new_watch, place, require_free
-from wid_stream.db.schema import evidence, placements, watches
+from wid_stream.db.snapshots import WatchSummary, read_watch_summaries
 from wid_stream.db.store import Store
 from wid_stream.engine.enrollment import FULL_PROFILE
 from wid_stream.errors import UserError
 from wid_stream.ink.stroke import Stroke
 from wid_stream.plugin.ink_files import InkFile
-from wid_stream.writers.enrolling import Enrollment, enroll
+from wid_stream.writers.enrolling import Enrollment, enroll_one
 from wid_stream.writers.installation import Installation
 
 
 class Recording(NamedTuple):
+    """A live enrollment that is neither confirmed nor discarded. `id` is its watch's."""
+
     id: int
     pen: str
     writer: str
@@ -28,73 +29,71 @@ class Recording(NamedTuple):
     state: str  # "recording", or why it stopped
 
 
-def start(store: Store, pen: str, name: str) -> None:
-    if any(each.pen == pen for each in recordings(store)):
-        raise UserError(f"the pen {pen} has an enrollment that is neither confirmed nor discarded")
-    with store.editing() as edit:
+def start(site: Installation, pen: str, name: str) -> None:
+    """Record what the pen writes from now on, as this writer's."""
+    with site.store.editing() as edit:
+        if any(each.assignment.pen == pen for each in watches.enrolling_pens(edit.connection)):
+            raise UserError(f"the pen {pen} has an enrollment that is neither confirmed nor discarded")
         require_free(edit.connection, [pen])
         writer = writers.find_or_add(edit, name)
-        watch = new_watch(edit, None, writer)
-        place(edit, watch, pen)
+        place(edit, new_watch(edit, None, writer), pen)
         edit.record("start live enrollment", writer, pen)
 
 
 def recordings(store: Store) -> list[Recording]:
+    """Every live enrollment, with how far it has come."""
     with store.registry.reading() as connection:
-        live = list(pen_assignments(connection, watches.c.sitting_id.is_(None)))
-        whose = sql.select(watches.c.id, schema.writers.c.name).join(schema.writers)
-        names = dict(connection.execute(whose.where(watches.c.sitting_id.is_(None))).all())
+        enrolling = watches.enrolling_pens(connection)
+    summaries = read_watch_summaries(store.journal, [each.assignment.watch for each in enrolling])
     found = []
-    for each in live:
-        summary = summary_of(store, each.watch)
-        state = "recording" if each.until == inf else _reason(summary) or "stopped when idle"
-        found.append(Recording(each.watch, each.pen, names[each.watch], summary.characters, state))
+    for assignment, _, name in enrolling:
+        summary = summaries[assignment.watch]
+        state = "recording" if assignment.until == inf else _reason_to_stop(summary) or "stopped when idle"
+        found.append(Recording(assignment.watch, assignment.pen, name, summary.characters, state))
     return found
 
 
-def summary_of(store: Store, watch: int) -> Summary:
-    rows = store.journal.rows(sql.select(schema.snapshots.c.summary).where(schema.snapshots.c.stream_id == watch))
-    return blobs.load(rows[0].summary, Summary) if rows else Summary()
-
-
 def stop_finished(store: Store, directory: Directory, now: float, idle_seconds: float) -> None:
-    if all(watched.sitting for watched in directory.watches.values()):
+    """Stop each recording that has enough ink, has met another hand, or has gone idle."""
+    running = [
+        assignment
+        for assignments in directory.pen_assignments.values()
+        for assignment in assignments
+        if assignment.until == inf and directory.watches[assignment.watch].sitting is None
+    ]
+    if not running:
         return
-    for each in (each for own in directory.pen_assignments.values() for each in own if each.until == inf):
-        if directory.watches[each.watch].sitting is None:
-            latest = sql.select(sql.func.max(evidence.c.received_at)).where(evidence.c.watch_id == each.watch)
-            idle = now - (store.journal.rows(latest)[0][0] or each.since) >= idle_seconds
-            if idle or _reason(summary_of(store, each.watch)):
-                with store.editing() as edit:
-                    if edit.connection.scalar(sql.select(placements.c.id).where(placements.c.watch_id == each.watch)):
-                        place(edit, each.watch, "")
+    summaries = read_watch_summaries(store.journal, [assignment.watch for assignment in running])
+    for assignment in running:
+        last = last_evidence(store.journal, assignment.watch)
+        idle = now - (last.received_at if last else assignment.since) >= idle_seconds
+        if idle or _reason_to_stop(summaries[assignment.watch]):
+            with store.editing() as edit:
+                if watches.exists(edit.connection, assignment.watch):
+                    place(edit, assignment.watch, "")
 
 
 def confirm(site: Installation, pen: str) -> Enrollment:
-    """Enroll the ink up to the first change of hand."""
-    store, recording = site.store, _on(site.store, pen)
-    change = sql.select(schema.findings.c.first).where(schema.findings.c.watch_id == recording.id)
-    stop = min((first for (first,) in store.journal.rows(change)), default=2**31)
-    rows = Journal(store.journal).evidence(recording.id, 0, stop)
+    """Enroll the recorded ink, up to the first change of hand."""
+    store, recording = site.store, _recording_on(site.store, pen)
+    stop = min((finding.first for finding in findings_of(store.journal, [recording.id])), default=END)
     sessions: dict[str, list[Stroke]] = {}  # each may have its own unit and origin
-    for row in rows:
-        if row.ink and row.counts:
+    for row in read_evidence(store.journal, recording.id, 0, stop):
+        if row.kind is EvidenceKind.STROKE and row.ink:
             sessions.setdefault(row.session, []).append(blobs.load(row.ink, Stroke))
     if not sessions:
         raise UserError(f"the pen {pen} has written nothing yet")
-    files = [InkFile.of(f"the ink from {pen}", own) for own in sessions.values()]
-    (done,) = enroll(site.galleries(), site.policy, [(recording.writer, files)])
-    if done.refused:
-        raise UserError(done.refused)
+    done = enroll_one(site, recording.writer, [InkFile.of(f"the ink from {pen}", own) for own in sessions.values()])
     _remove(store, recording, "confirm live enrollment")
     return done
 
 
-def discard(store: Store, pen: str) -> None:
-    _remove(store, _on(store, pen), "discard live enrollment")
+def discard(site: Installation, pen: str) -> None:
+    """Delete the recorded ink."""
+    _remove(site.store, _recording_on(site.store, pen), "discard live enrollment")
 
 
-def _on(store: Store, pen: str) -> Recording:
+def _recording_on(store: Store, pen: str) -> Recording:
     for each in recordings(store):
         if each.pen == pen:
             return each
@@ -103,14 +102,14 @@ def _on(store: Store, pen: str) -> Recording:
 
 def _remove(store: Store, recording: Recording, action: str) -> None:
     with store.editing() as edit:
-        removal = watches.delete().where(watches.c.id == recording.id).returning(watches.c.writer_id)
-        edit.record(action, edit.connection.execute(removal).scalar(), recording.pen)
+        watches.delete(edit.connection, recording.id)
+        edit.record(action, writers.find(edit.connection, recording.writer), recording.pen)
         erasure.drop_bare_names(edit)
     erasure.scrub_journal(store)
     store.journal.purge_log()
 
 
-def _reason(summary: Summary) -> str | None:
+def _reason_to_stop(summary: WatchSummary) -> str | None:
     if summary.issued:
         return "stopped at a change of hand"
     return "stopped with enough ink" if summary.characters >= FULL_PROFILE else None

@@ -93,14 +93,14 @@ def list_the_tokens(console: Console, _: Administrator) -> list[Granted]:
 @router.post("/tokens")
 def make_a_token(console: Console, token: Administrator, request: Request, form: Grant) -> Issued:
     """Its secret is in this answer, and can never be shown again."""
-    made, secret = tokens.create(console.store_for(token), form.label, form.role, form.pen)
+    made, secret = tokens.create(console.site_of(token).store, form.label, form.role, form.pen)
     return Issued(**dict(_granted(made)), secret=secret, link=address.link(console.settings, secret, request.url.port))
 
 
 @router.delete("/tokens/{number}", status_code=204)
 def revoke_a_token(console: Console, token: Administrator, number: Key) -> None:
     """It is refused from the next request on."""
-    tokens.revoke(console.store_for(token), number)
+    tokens.revoke(console.site_of(token).store, number)
 
 
 @router.post("/pen-tokens")

@@ -20,7 +20,7 @@ router = APIRouter(tags=["Evidence"], default_response_class=HTMLResponse)
 async def _page(console: Backend, token: Token, gather: Callable[[], cases.Case]) -> HTMLResponse:
     def draw() -> str:
         page = render(console.site, case := gather())
-        with console.store_for(token).editing() as edit:  # it shows someone's handwriting
+        with console.site_of(token).store.editing() as edit:  # it shows someone's handwriting
             edit.record("view evidence", case.subject, case.reference)
         return page
 
@@ -66,6 +66,6 @@ async def evidence_for_a_file(
         with site.store.registry.reading() as connection:
             claimed = writers.key_of(connection, claim) if claim else None
         context = Context(console.service.core.view.gallery_for(""), site.policy)
-        return cases.of_file(site, context, read_ink(site.plugins, filename, content), claimed)
+        return cases.of_file(site, context, read_ink(filename, content, plugins=site.plugins), claimed)
 
     return await _page(console, token, gather)

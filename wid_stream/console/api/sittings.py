@@ -131,7 +131,7 @@ async def make_a_sitting(
             false_alarms_expected=round(len(plan.seats) * hours * site.policy.false_alarms_per_hour, 2),
         )
 
-    return await console.change_site(token, make)
+    return await console.change(token, make)
 
 
 @router.get("/sittings/{sitting}", responses=gives(Seats))
@@ -154,37 +154,35 @@ def download_the_report(console: Console, name: Name, format: Literal["csv", "js
 @router.post("/sittings/{sitting}/open", status_code=204)
 async def open_a_sitting(console: Console, token: Staff, name: Name) -> None:
     """Start watching. The profiles, models and thresholds are fixed from here on."""
-    await console.change_site(token, lambda site: sittings.open_(site, name))
+    await console.change(token, lambda site: sittings.open_(site, name))
 
 
 @router.post("/sittings/{sitting}/close", status_code=204)
 async def close_a_sitting(console: Console, token: Staff, name: Name) -> None:
     """Stop watching. It cannot be opened again."""
-    await console.change_site(token, lambda site: sittings.close(site, name))
+    await console.change(token, lambda site: sittings.close(site, name))
 
 
 @router.patch("/sittings/{sitting}/seats/{watch}")
 async def change_a_seat(console: Console, token: Staff, name: Name, watch: Key, form: Reseating) -> Reseated:
     """Replace the pen, move the candidate, or exempt them, from now on. Whoever had that pen is left with none."""
-    holder = await console.change_site(
-        token, lambda site: seats.reseat(site, name, watch, form.pen, form.seat, form.exempt)
-    )
+    holder = await console.change(token, lambda site: seats.reseat(site, name, watch, form.pen, form.seat, form.exempt))
     return Reseated(left_without_a_pen=holder)
 
 
 @router.put("/alerts/{watch}/{count}/review", status_code=204)
 async def review_an_alert(console: Console, token: Staff, watch: Key, count: Key, form: Review) -> None:
     """Record a person's judgement. An alert's id is `watch/count`."""
-    await console.change_site(token, lambda site: alerts.review(site, f"{watch}/{count}", form.confirmed, form.note))
+    await console.change(token, lambda site: alerts.review(site, f"{watch}/{count}", form.confirmed, form.note))
 
 
 @router.put("/sittings/{sitting}/hold", status_code=204)
 async def hold_the_evidence(console: Console, token: Administrator, name: Name, form: Hold) -> None:
     """Keep the evidence past its time, as for an appeal; or let it expire again."""
-    await console.change_site(token, lambda site: sittings.hold(site, name, form.held))
+    await console.change(token, lambda site: sittings.hold(site, name, form.held))
 
 
 @router.delete("/sittings/{sitting}", status_code=204)
 async def delete_a_sitting(console: Console, token: Administrator, name: Name) -> None:
     """Delete a sitting that is not open, with its evidence."""
-    await console.change_site(token, lambda site: sittings.delete(site, name))
+    await console.change(token, lambda site: sittings.delete(site, name))

@@ -14,6 +14,7 @@ from typing import Any
 import jinja2
 
 from wid_stream.db import writers
+from wid_stream.db.samples import samples_of, strokes_of
 from wid_stream.engine.analysis import Reading
 from wid_stream.engine.context import Context
 from wid_stream.exams.evidence import figures, weighing
@@ -76,9 +77,11 @@ def render(site: Installation, case: Case) -> str:
 def _enrolled(site: Installation, case: Case, name: str) -> list[Reading]:
     """For a sitting, only what had been enrolled when it opened."""
     runs, room = [], MOST_ENROLLED
-    for sample in writers.samples_of(site.store, name, ""):
+    with site.store.registry.reading() as connection:
+        enrolled = samples_of(connection, writers.key_of(connection, name))
+    for sample in enrolled:
         if sample.enrolled_at <= case.enrolled_before and room > 0:
-            runs.append(list(enumerate(stroke.drawn() for stroke in writers.strokes_of(sample.ink)[:room])))
+            runs.append(list(enumerate(stroke.drawn() for stroke in strokes_of(sample.ink)[:room])))
             room -= sample.strokes
     return [each for run in weighing.read(case.context.gallery.toolkit, runs) for each in run]
 

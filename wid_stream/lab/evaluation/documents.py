@@ -87,5 +87,5 @@ def _by_text(text: str, trace: Trace) -> Floats:
 
 
 def _from_file(plugins: Plugins, path: Path, text: str | None) -> Document:
-    strokes = read_ink(plugins, str(path)).drawn
+    strokes = read_ink(path, plugins=plugins).drawn
     return Document(str(path), strokes, _by_text(text, trace_of(strokes)) if text else None)

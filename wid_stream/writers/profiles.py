@@ -1,0 +1,123 @@
+"""Shows and changes who is enrolled. Each change leaves the gallery whole."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wid_stream.db import derived, erasure, groups, samples, watches, writers
+from wid_stream.db.database import Connection
+from wid_stream.db.samples import StoredSample
+from wid_stream.db.writers import Enrolled
+from wid_stream.errors import UserError
+from wid_stream.writers import grouping
+from wid_stream.writers.export import export_writer
+from wid_stream.writers.installation import Installation
+
+
+class WriterDetails(NamedTuple):
+    """One writer's samples, and the styles that were found in them."""
+
+    id: int
+    name: str
+    samples: list[StoredSample]
+    styles: list[str]
+
+    @property
+    def characters(self) -> int:
+        return sum(each.characters or 0 for each in self.samples)
+
+
+class Writers:
+    """A site's writers, by name. `Site.writers` is one of these."""
+
+    def __init__(self, site: Installation) -> None:
+        self._site, self._store = site, site.store
+
+    def list(self) -> list[Enrolled]:
+        """Everyone, in the order of their names."""
+        self._site.galleries().rebuild()
+        return writers.listing(self._store, self._site.toolkit().name)
+
+    def key_of(self, name: str) -> int:
+        """The number that stands for a writer in the store and in the HTTP API."""
+        with self._store.registry.reading() as connection:
+            return writers.key_of(connection, name)
+
+    def details(self, name: str) -> WriterDetails:
+        """One writer's samples and styles."""
+        galleries, key = self._site.galleries(), self.key_of(name)
+        galleries.rebuild()
+        with self._store.registry.reading() as connection:
+            own = samples.samples_of(connection, key, galleries.toolkit.name)
+        return WriterDetails(key, writers.clean_name(name), own, galleries.only([key]).styles_of(key))
+
+    def set(self, name: str, groups: Sequence[str] | None = None, route: str | None = None) -> None:
+        """Set a writer's groups, their route, or both. An empty list or empty text clears one."""
+        grouping.set_writers(self._site, [grouping.Grouping(name, groups, route)])
+
+    def rename(self, name: str, new_name: str) -> None:
+        """Give a writer another name."""
+        with self._store.editing() as edit:
+            writer = writers.key_of(edit.connection, name)
+            if writers.find(edit.connection, new_name) not in (None, writer):
+                raise UserError(
+                    f"{new_name!r} is taken; if they are one person, merge them", "`wid-stream writers merge` does that"
+                )
+            writers.set_name(edit.connection, writer, new_name)
+            edit.record("rename", writer)
+
+    def merge(self, name: str, into: str) -> None:
+        """Move all of a writer's samples to `into`, who is the same person."""
+        with self._store.editing() as edit:
+            source, target = writers.key_of(edit.connection, name), writers.key_of(edit.connection, into)
+            if source == target:
+                raise UserError("a writer cannot be merged into themselves")
+            for writer in (source, target):
+                _refuse_under_a_hold(edit.connection, writer)
+                for watch in watches.watches_of(edit.connection, writer):
+                    if watch.sitting and not watch.closed:
+                        raise UserError(
+                            f"one of them is seated in the sitting {watch.sitting!r}; merge them once it is closed"
+                        )
+            writers.merge(edit, source, target)
+            edit.record("merge", target)
+        self._rebuild()
+
+    def remove_sample(self, name: str, sample: int) -> None:
+        """Delete one sample. The writer is named from their old profile until the new one is stored."""
+        with self._store.editing() as edit:
+            writer = writers.key_of(edit.connection, name)
+            _refuse_under_a_hold(edit.connection, writer)
+            if not samples.remove(edit.connection, writer, sample):
+                raise UserError(f"{name!r} has no sample {sample}", "`wid-stream writers show` lists them")
+            writers.mark_changed(edit, writer)
+            if not samples.digests_of(edit.connection, writer):
+                derived.drop_stale_profiles(edit.connection, writer)
+            edit.record("remove sample", writer, str(sample))
+        self._rebuild()
+        with self._store.editing() as edit:  # those of toolkits that are not in use still hold the sample
+            derived.drop_stale_profiles(edit.connection, writer)
+        self._store.registry.purge_log()
+
+    def export(self, name: str) -> dict[str, bytes]:
+        """All that is held about a writer: the content of each file, by its relative path."""
+        return export_writer(self._store, name)
+
+    def erase(self, name: str, override_hold: bool = False) -> None:
+        """Erase a writer's name, ink and evidence for good."""
+        erasure.erase(self._store, name, override_hold)
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        """The site's own gallery, and those of the pens that have another recognizer."""
+        wanted = {pen.recognizer for pen in groups.pen_settings(self._store)} & self._site.plugins.recognizers.keys()
+        for recognizer in (None, *wanted):
+            self._site.galleries(recognizer).rebuild()
+
+
+def _refuse_under_a_hold(connection: Connection, writer: int) -> None:
+    """Held evidence includes the enrolled ink that the candidate was compared with."""
+    for watch in watches.watches_of(connection, writer):
+        if watch.held:
+            raise UserError(
+                f"this would change the evidence of {watch.sitting!r}, which is under a hold; release it first"
+            )
