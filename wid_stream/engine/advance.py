@@ -38,18 +38,24 @@ def advance(jobs: Sequence[Job]) -> None:
         while active:
             readings = read_next(gallery.toolkit, [(job.stream.feed, job.rest_at is not None) for job in active])
             steps = list(zip(active, readings, strict=True))
-            gallery.run_batched(_step(job, reading) for job, reading in steps if reading or job.rest_at is not None)
+            due = [(job, reading) for job, reading in steps if reading or job.rest_at is not None or job.event]
+            gallery.run_batched(_step(job, reading) for job, reading in due)
             active = [job for job, reading in steps if reading]
 
 
 def _step(job: Job, reading: Reading | PluginError | None) -> ScoringTask[None]:
+    """Give the stream its next piece or, when there is none, whatever follows its strokes."""
+    stream = job.stream
     try:
         if isinstance(reading, PluginError):
             raise reading
         if reading:
-            job.outcomes += yield from job.stream.absorb(reading, job.context)
-        elif job.rest_at is not None:
-            job.stream.feed.reached = max(job.stream.feed.reached, job.rest_at)
-            job.outcomes += yield from job.stream.rest(job.context)
+            job.outcomes += yield from stream.absorb(reading, job.context)
+            return
+        if job.rest_at is not None:
+            stream.feed.reached = max(stream.feed.reached, job.rest_at)
+            job.outcomes += yield from stream.rest(job.context)
+        if job.event and isinstance(stream, Watch):
+            stream.apply(job.event, job.context)
     except PluginError as error:
         job.outcomes.append(Fault(str(error)))

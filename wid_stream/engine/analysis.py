@@ -7,7 +7,7 @@ import numpy as np
 
 from wid_stream.batches import in_batches
 from wid_stream.engine.feed import Feed, Numbered, next_pieces
-from wid_stream.engine.statistic import Statistic, kind_of
+from wid_stream.engine.statistic import Statistic, by_kind, kind_of
 from wid_stream.engine.toolkit import BATCH, PluginError, Toolkit, isolating
 from wid_stream.ink.piece import Piece, frame_together
 from wid_stream.ink.stroke import Drawn
@@ -61,7 +61,7 @@ def read_next(toolkit: Toolkit, feeds: Sequence[tuple[Feed, bool]]) -> list[Read
         else:
             statistic = Statistic(kind_of(piece.letters), len(piece.letters), values)
             feed = feeds[index][0]
-            results[index] = Reading(feed.settle(piece), piece, statistic, feed.cutter.size, feed.orientation)
+            results[index] = Reading(feed.release(piece), piece, statistic, feed.cutter.size, feed.orientation)
     return results
 
 
@@ -77,3 +77,9 @@ def read_whole(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterator[li
                 if result:
                     own.append(result)
         yield from readings
+
+
+def read_sums(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterator[list[Statistic]]:
+    """Each finished ink's writing, summed by kind."""
+    for readings in read_whole(toolkit, inks):
+        yield by_kind(reading.statistic for reading in readings if reading.statistic.characters)

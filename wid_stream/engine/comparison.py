@@ -5,11 +5,11 @@ from statistics import fmean
 
 import msgspec
 
-from wid_stream.engine.analysis import read_whole
+from wid_stream.engine.analysis import read_sums
 from wid_stream.engine.context import Context
 from wid_stream.engine.gallery import Question
 from wid_stream.engine.hypothesis import WriterHypothesis
-from wid_stream.engine.statistic import Statistic, by_kind, characters_in, shares
+from wid_stream.engine.statistic import Statistic, characters_in, shares
 from wid_stream.engine.thresholds import Thresholds
 from wid_stream.errors import UserError
 from wid_stream.ink.stroke import Drawn
@@ -66,8 +66,7 @@ def _read(context: Context, inks: Sequence[Sequence[Drawn]]) -> list[list[Statis
     toolkit = context.gallery.toolkit
     if context.gallery.weights is None:
         raise UserError(f"{toolkit.name} is not calibrated, so it cannot compare; run `wid-stream calibrate`")
-    pieces = ([reading.statistic for reading in readings] for readings in read_whole(toolkit, inks))
-    return [by_kind(each for each in own if each.characters) for own in pieces]
+    return list(read_sums(toolkit, inks))
 
 
 def _decide(score: float, characters: int, thresholds: Thresholds) -> bool | None:

@@ -75,6 +75,25 @@ class Ledger(msgspec.Struct):
         for piece in self._take(before):
             _append(self.decided, _stretch(piece, "contradicted", finding=finding))
 
+    def review(self, finding: int, dismissed: bool) -> None:
+        """Mark an episode's ink as dismissed, or as contradicted again."""
+        standing, cause = ("unverified", "dismissed") if dismissed else ("contradicted", None)
+        self.decided = [
+            replace(each, standing=standing, cause=cause) if each.finding == finding else each for each in self.decided
+        ]
+
+    def clear(self, first: int, stop: int) -> set[int]:
+        """Verify the writing that a spot check matched. Return the findings whose episodes it reaches into."""
+        matched = [each for each in self.decided if each.characters and each.first < stop and first < each.stop]
+        findings = {each.finding for each in matched if each.finding is not None}
+        self.decided = [
+            replace(each, standing="verified", cause=None, finding=None)
+            if each in matched or each.finding in findings
+            else each
+            for each in self.decided
+        ]
+        return findings
+
     def strip(self, reached: int, episode: int | None) -> list[Stretch]:
         """Every stroke before `reached`, in order. `episode` is the finding whose episode is open, if any."""
         strip = list(self.decided)

@@ -18,13 +18,14 @@ from wid_stream.ink.size import without_strays, writing_size
 SHORTEST, FULLEST = 60, 170  # frames: about 4 and 11 characters
 MOST_STROKES = 32
 WIDEST_GAP = 3.0  # writing sizes: any wider one counts as this
+TOO_SHORT_PENALTY = 10.0  # writing sizes: more than any gap can make up for
 FEWEST_TO_SIZE = 6  # runs or strokes: one flat stroke would make any writing seem huge
 SMALLEST_SIZE = 1e-15  # so that no division by it overflows
 REMEMBERED_RUNS = 100  # about 40 characters
 
 
 class Cutter(msgspec.Struct):
-    """Knows the strokes that are in no piece yet, and the recent size of the writing."""
+    """The outlines of the strokes that are in no piece yet, and the recent size of the writing."""
 
     outlines: list[Outline] = []
     length: float = 0.0  # of all of them
@@ -32,21 +33,24 @@ class Cutter(msgspec.Struct):
     size: float = 0.0
 
     def add(self, outline: Outline) -> None:
+        """Take in the next stroke."""
         self.outlines.append(outline)
         self.length += outline.length
 
     def cut(self, finishing: bool = False) -> int:
         """How many strokes the next piece has: none, until there is enough ink to choose its end."""
-        if not (finishing or self._full()) or not self.outlines:
+        if not self.outlines or not (finishing or self._full()):
             return 0
         runs, count = self._runs_with(self.outlines), len(self.outlines)
-        size = writing_size(runs) if len(runs) else max(each.length for each in self.outlines) or 1.0
-        self.size = max(size, SMALLEST_SIZE)
-        if not (finishing or (self._full() and max(len(runs), count) >= FEWEST_TO_SIZE)):
-            return 0
-        return self._widest_gap() if self._full() else count
+        # Strokes that are all level have no height to measure.
+        size = writing_size(runs) if len(runs) else max(each.length for each in self.outlines)
+        self.size = max(size or 1.0, SMALLEST_SIZE)
+        if not self._full():
+            return count if finishing else 0
+        sized = max(len(runs), count) >= FEWEST_TO_SIZE
+        return self._widest_gap() if sized or finishing else 0
 
-    def settle(self, count: int) -> None:
+    def release(self, count: int) -> None:
         """Let go of a piece's strokes, now that they are known to be writing."""
         self.runs = self._runs_with(self.outlines[:count])[-REMEMBERED_RUNS:]
         del self.outlines[:count]
@@ -63,10 +67,13 @@ class Cutter(msgspec.Struct):
         outlines, size = self.outlines, self.size
         lengths = accumulate([each.length for each in outlines[:-1]])
         frames = [length * (FRAMES_PER_SIZE / size) + count for count, length in enumerate(lengths, 1)]
-        shortest, chosen, best = min([SHORTEST, *frames[-1:]]), 1, -inf
+        shortest = min([SHORTEST, *frames[-1:]])
+        chosen, best = 1, -inf
         for count in range(len(frames), 0, -1):
             # Among equal gaps the last wins, by a margin that rounding cannot undo.
-            bonus = 1e-3 * frames[count - 1] - 10 * (frames[count - 1] < shortest)
+            bonus = 1e-3 * frames[count - 1]
+            if frames[count - 1] < shortest:
+                bonus -= TOO_SHORT_PENALTY
             gap = _gap(outlines[:count], outlines[count:], size, best - bonus)
             if gap + bonus > best:
                 chosen, best = count, gap + bonus

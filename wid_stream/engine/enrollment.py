@@ -30,6 +30,7 @@ class Sample(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, toolkit: Toolkit, pieces: Sequence[Statistic]) -> "Sample":
+        """Sum one sample's pieces into stretches, each of one kind."""
         pieces = [piece for piece in pieces if piece.characters]
         stretches = []
         for kind in Kind:
@@ -45,9 +46,11 @@ class Sample(msgspec.Struct, frozen=True):
 
     @property
     def characters(self) -> int:
+        """How much was recognized."""
         return characters_in(self.stretches)
 
     def statistics(self) -> list[Statistic]:
+        """The stretches, in the precision that sums need."""
         return [Statistic(each.kind, each.characters, each.values.astype(np.float32)) for each in self.stretches]
 
 
@@ -56,6 +59,7 @@ def _compact(values: Floats) -> Floats:
 
 
 def read_samples(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterator[Sample]:
+    """Read each ink as one sample."""
     return (Sample.of(toolkit, [reading.statistic for reading in readings]) for readings in read_whole(toolkit, inks))
 
 

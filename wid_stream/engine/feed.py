@@ -1,4 +1,4 @@
-"""One pen's strokes on their way to becoming pieces: turned upright, and rid of what is not writing."""
+"""One pen's strokes on their way to becoming pieces: set upright, and rid of what is not writing."""
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
@@ -24,15 +24,15 @@ RELATIVE = np.array([[combined(a, b) for a in range(len(ORIENTATIONS))] for b in
 
 
 class Feed(msgspec.Struct):
-    """`pending` holds the cutter's strokes as they came; `waiting` holds those that it has not seen, last first."""
+    """The strokes of one stream that are in no piece yet, and which way up they are."""
 
-    waiting: list[Numbered] = []
-    pending: list[Numbered] = []
+    waiting: list[Numbered] = []  # those that the cutter has not seen, last first
+    pending: list[Numbered] = []  # the cutter's, as they came
     cutter: Cutter = msgspec.field(default_factory=Cutter)
     reached: int = 0  # one past the last stroke that was looked at
     orientation: int = 0
-    leanings: Floats = msgspec.field(default_factory=lambda: ORIENTATION_PRIOR * (np.eye(len(ORIENTATIONS))[0] - 1))
-    just_turned: bool = False
+    orientation_odds: Floats = msgspec.field(default_factory=lambda: _favouring(0), name="leanings")  # as stored
+    just_rotated: bool = msgspec.field(default=False, name="just_turned")  # as stored
     ahead: list[Outline] = []  # of the next waiting strokes, also last first
 
     def __post_init__(self) -> None:
@@ -56,7 +56,10 @@ class Feed(msgspec.Struct):
         self.waiting[:0] = reversed(strokes)
 
     def upright(self, strokes: list[Numbered]) -> list[Points]:
-        return [righted(drawn.points, self.orientation) if self.orientation else drawn.points for _, drawn in strokes]
+        """The strokes' points, the right way up."""
+        if not self.orientation:
+            return [drawn.points for _, drawn in strokes]
+        return [righted(drawn.points, self.orientation) for _, drawn in strokes]
 
     def next_piece(self, finishing: bool) -> Piece | None:
         """Take in outlined strokes, one at a time so that their grouping cannot matter, until a piece is ready."""
@@ -76,32 +79,33 @@ class Feed(msgspec.Struct):
 
     def approve(self, look: Look) -> bool:
         """Whether the piece is upright writing. If not, its strokes are put right, to be cut again."""
-        if not self.just_turned:
-            leanings = self.leanings.copy()
-            leanings[RELATIVE[self.orientation]] += look.orientations
-            if (best := int(leanings.argmax())) != self.orientation:
-                self.orientation, self.just_turned = best, True
-                self.leanings = np.where(np.arange(len(leanings)) == best, 0, -ORIENTATION_PRIOR)
+        if not self.just_rotated:
+            odds = self.orientation_odds.copy()
+            odds[RELATIVE[self.orientation]] += look.orientations
+            if (best := int(odds.argmax())) != self.orientation:
+                self.orientation, self.orientation_odds, self.just_rotated = best, _favouring(best), True
                 self.start_over([])
                 return False
             if look.writing.all():
-                self.leanings = np.maximum(leanings - leanings.max(), -LARGEST_ORIENTATION_LEAD)
+                self.orientation_odds = np.maximum(odds - odds.max(), -LARGEST_ORIENTATION_LEAD)
         if not look.writing.all():
             self.keep(look.writing)
             return False
         # Taken alone, an arrowhead is a V and a ring an O. What gives them away is the drawing between them.
-        between = self.pending[len(look.writing) - 1][0] + 1 - self.pending[0][0] - len(look.writing)
-        if between >= MOST_AMID_DRAWING:
+        numbers = [number for number, _ in self.pending[: len(look.writing)]]
+        passed_over = numbers[-1] + 1 - numbers[0] - len(numbers)
+        if passed_over >= MOST_AMID_DRAWING:
             self.keep(~look.writing)
             return False
         return True
 
-    def settle(self, piece: Piece) -> list[Numbered]:
+    def release(self, piece: Piece) -> list[Numbered]:
+        """Give up the strokes of a piece that has been read."""
         count = len(piece.trace)
-        self.cutter.settle(count)
-        self.just_turned = False
-        settled, self.pending = self.pending[:count], self.pending[count:]
-        return settled
+        self.cutter.release(count)
+        self.just_rotated = False
+        released, self.pending = self.pending[:count], self.pending[count:]
+        return released
 
     def keep(self, wanted: Flags) -> None:
         """Pass over the unwanted among the first pending strokes."""
@@ -121,6 +125,10 @@ class Feed(msgspec.Struct):
         return Piece(scaled, [drawn.labels for _, drawn in strokes])
 
 
+def _favouring(orientation: int) -> Floats:
+    return np.where(np.arange(len(ORIENTATIONS)) == orientation, 0.0, -ORIENTATION_PRIOR)
+
+
 def next_pieces(feeds: Mapping[int, tuple[Feed, bool]]) -> dict[int, Piece]:
     """The next piece from each (feed, whether its ink is over) that has one."""
     pieces = {}
@@ -137,7 +145,7 @@ def next_pieces(feeds: Mapping[int, tuple[Feed, bool]]) -> dict[int, Piece]:
 
 
 def _outline_ahead(feeds: Iterable[Feed]) -> None:
-    """Only a piece's worth of each, since a feed that starts over needs them anew."""
+    """Outline the next waiting strokes: only a piece's worth, since a feed that starts over needs them anew."""
     strokes = [(feed, feed.upright(feed.waiting[-MOST_STROKES:])) for feed in feeds if feed.waiting and not feed.ahead]
     if strokes:
         outlines = iter(outlines_of(Trace.of([points for _, own in strokes for points in own])))

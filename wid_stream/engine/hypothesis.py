@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import log
+from math import inf, log
 
 from wid_stream.engine.context import Context
 from wid_stream.engine.gallery import COVERED, Answer, Question, ScoringTask
@@ -17,17 +17,23 @@ class WriterHypothesis:
     context: Context
     writer: int | None
     references: Sequence[Statistic] = ()
+    tolerated: Sequence[Statistic] = ()  # ink in other hands, which are not to count against this one
 
     def question(self, statistic: Statistic) -> Question:
         """What to ask the gallery about this ink."""
         least = self.context.thresholds.least_reference_characters if statistic.kind is Kind.TEXT else COVERED
         comparable = [each for each in self.references if each.kind is statistic.kind and each.characters >= least]
-        return Question(statistic, self.writer, comparable, self.context.pool)
+        return Question(statistic, self.writer, comparable + self._tolerated_like(statistic), self.context.pool)
 
     def support(self, statistic: Statistic, answer: Answer) -> float | None:
         """The log-likelihood ratio of this hand against any other, or None if nothing known of it is comparable."""
+        own = self.own_support(statistic, answer)
+        return None if own is None else max(own, self.tolerated_support(statistic, answer))
+
+    def own_support(self, statistic: Statistic, answer: Answer) -> float | None:
+        """As `support`, but without the tolerated hands."""
         gallery = self.context.gallery
-        own = list(answer.references)
+        own = answer.references[: len(answer.references) - len(self._tolerated_like(statistic))]
         if self.writer in gallery.covering[statistic.kind]:
             own.append(answer.writers[self.writer])
         if not own or gallery.weights is None:
@@ -36,6 +42,11 @@ class WriterHypothesis:
         if self.writer is None:  # while the hand has no name, a rival may be that very hand
             return mean_ratio
         return mean_ratio - self._rivalry(answer)
+
+    def tolerated_support(self, statistic: Statistic, answer: Answer) -> float:
+        """The log-likelihood ratio of the nearest tolerated hand."""
+        count = len(self._tolerated_like(statistic))
+        return max(answer.references[-count:]) if count else -inf
 
     def weigh_for(self, ink: Sequence[Statistic]) -> ScoringTask[tuple[float, list[Answer]]]:
         """The support from ink of several kinds, each counted by its length, and the answers behind it."""
@@ -47,6 +58,9 @@ class WriterHypothesis:
         """As `weigh_for`, but the evidence that the ink is by another hand."""
         support, answers = yield from self.weigh_for(ink)
         return -support, answers
+
+    def _tolerated_like(self, statistic: Statistic) -> list[Statistic]:
+        return [each for each in self.tolerated if each.kind is statistic.kind]
 
     def _rivalry(self, answer: Answer) -> float:
         """The log-likelihood ratio of "a stranger or another enrolled writer" against "a stranger"."""

@@ -13,7 +13,7 @@ from wid_stream.ink.trace import Trace
 
 
 def picture(ink: Sequence[Drawn], readings: Sequence[Reading]) -> str:
-    """The page is turned the way that most of its writing was."""
+    """The ink as SVG. The page is rotated the way that most of its writing was."""
     orientation = int(np.bincount([reading.orientation for reading in readings], minlength=1).argmax())
     strokes = [righted(drawn.points, orientation) for drawn in ink]
     read = {number for reading in readings if reading.piece.letters for number, _ in reading.strokes}
@@ -28,4 +28,5 @@ def picture(ink: Sequence[Drawn], readings: Sequence[Reading]) -> str:
 
 
 def text_of(readings: Sequence[Reading]) -> str:
+    """The recognized text."""
     return " ".join(text for reading in readings if (text := reading.piece.text.strip()))

@@ -10,7 +10,7 @@ from wid_stream.ink.piece import Letter
 
 
 class Kind(IntEnum):
-    """One person's capitals or sums may look nothing like their running text."""
+    """A kind of writing, which is compared only with its like. One person's capitals are unlike their text."""
 
     TEXT = 0
     CAPITALS = 1
@@ -18,6 +18,7 @@ class Kind(IntEnum):
 
 
 def kind_of(letters: list[Letter]) -> Kind:
+    """The kind of writing that most of these letters belong to."""
     symbols = [letter.symbol for letter in letters if letter.symbol not in ".,'\""]
     capitals = sum(map(str.isupper, symbols))
     figures = sum(symbol.isdigit() or symbol in "+-=*/()[]<>%^:$#×÷" for symbol in symbols)
@@ -29,7 +30,7 @@ def kind_of(letters: list[Letter]) -> Kind:
 
 
 class Statistic(msgspec.Struct, frozen=True, gc=False):
-    """A stretch of ink of one kind."""
+    """The matchers' sums over some ink of one kind."""
 
     kind: Kind
     characters: int
@@ -43,6 +44,7 @@ class Statistic(msgspec.Struct, frozen=True, gc=False):
 
 
 def total(statistics: Iterable[Statistic]) -> Statistic:
+    """The sum of one or more statistics."""
     first, *rest = statistics
     return sum(rest, first)
 
@@ -62,4 +64,5 @@ def shares(statistics: Sequence[Statistic]) -> list[float]:
 
 
 def characters_in(statistics: Iterable[Statistic]) -> int:
+    """Their length in all."""
     return sum(statistic.characters for statistic in statistics)

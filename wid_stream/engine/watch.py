@@ -4,10 +4,12 @@ from math import inf
 
 import msgspec
 
-from wid_stream.engine.analysis import Reading
+from wid_stream.engine.analysis import Reading, read_sums
 from wid_stream.engine.change_detector import Bar, Change, ChangeDetector, Held
 from wid_stream.engine.context import Context
 from wid_stream.engine.coverage import Cause, Coverage, Ledger, Pending, Stretch
+from wid_stream.engine.episodes import Episodes
+from wid_stream.engine.events import Review, WatchEvent
 from wid_stream.engine.feed import Feed
 from wid_stream.engine.gallery import Answer, ScoringTask
 from wid_stream.engine.hypothesis import WriterHypothesis
@@ -35,12 +37,13 @@ class Watch(msgspec.Struct):
     state: WatchState = WatchState.WATCHED
     ledger: Ledger = msgspec.field(default_factory=Ledger)
     unchecked: list[Statistic] = []  # settled ink that is neither verified nor given up on
+    episodes: Episodes = msgspec.field(default_factory=Episodes)
 
     def __post_init__(self) -> None:
         """A snapshot from before watches had named states has only the two flags."""
         if self.mismatched:
             self._trigger(Trigger.OTHER_HAND)
-        elif self.confirmed:
+        elif self.confirmed and not self.ledger.decided:
             self._trigger(Trigger.INK_VERIFIED)
 
     @property
@@ -82,14 +85,38 @@ class Watch(msgspec.Struct):
                 piece.matched = piece.kind in causes and causes[piece.kind] is None
         return []
 
+    def apply(self, event: WatchEvent, context: Context) -> None:
+        """Take in what a person has decided. If it concerns the open episode, that ends, with no finding."""
+        if isinstance(event, Review):
+            if self.mismatched and event.dismissed and event.finding == self.findings - 1:
+                self._close_episode(Trigger.DISMISSED)
+            self.ledger.review(event.finding, event.dismissed)
+            self.episodes.review(event.finding, event.dismissed)
+            return
+        (sample,) = read_sums(context.gallery.toolkit, [event.sample])
+        if self.mismatched and any(
+            each.finding == self.findings - 1 and each.first < event.stop for each in self.strip
+        ):
+            self._close_episode(Trigger.SPOT_CHECK_MATCHED)
+        self.episodes.clear(self.ledger.clear(event.first, event.stop), sample)
+        if self.confirmed:
+            self._trigger(Trigger.INK_VERIFIED)
+
+    def _close_episode(self, trigger: Trigger) -> None:
+        self.ledger.contradict(inf, self.findings - 1)
+        self.episodes.end(self.findings - 1, self.ink.statistics)
+        self.ink, self.likely = ChangeDetector(self.own), None
+        self._trigger(trigger)
+
     def _claim(self, context: Context) -> WriterHypothesis:
         # Ink from today helps only once it is known to be theirs, or a stand-in would vouch for themselves.
-        today = self.own if self.mismatched else self.ink.settled
+        today = self.own if self.mismatched or self.episodes.dismissed else self.ink.settled
         if self.claimed in context.gallery.rows_of:
             trusted = self.confirmed
         else:
             trusted = characters_in(today) >= context.thresholds.least_unenrolled_characters
-        return WriterHypothesis(context, self.claimed, today if trusted else [])
+        references = (today if trusted else []) + self.episodes.cleared_ink
+        return WriterHypothesis(context, self.claimed, references, self.episodes.tolerated_ink)
 
     def _look_for_other_hand(self, piece: Held, claim: WriterHypothesis) -> ScoringTask[list[Outcome]]:
         context = claim.context
@@ -136,6 +163,7 @@ class Watch(msgspec.Struct):
     def _end_episode(self, change: Change) -> Finding:
         self.ink.settle(change.start)
         self.ledger.contradict(self._settled_up_to, self.findings - 1)
+        self.episodes.end(self.findings - 1, self.ink.settled)
         self.likely = None
         finding = self._finding("right_hand_returned", -change.strength)
         since = [held.statistic for held in self.ink.tail]
@@ -182,11 +210,16 @@ def _check(ink: list[Statistic], claim: WriterHypothesis) -> ScoringTask[dict[Ki
     if claim.writer not in claim.context.gallery.rows_of:
         return {statistic.kind: "no_profile" for statistic in ink}
     answers = yield [claim.question(statistic) for statistic in ink]
+    needed = claim.context.thresholds.verifying_llr
     causes: dict[Kind, Cause | None] = {}
     for statistic, answer in zip(ink, answers, strict=True):
-        support = claim.support(statistic, answer)
+        support = claim.own_support(statistic, answer)
         if support is None:
             causes[statistic.kind] = "manner_not_enrolled"
+        elif support >= needed:
+            causes[statistic.kind] = None
         else:
-            causes[statistic.kind] = None if support >= claim.context.thresholds.verifying_llr else "weak_match"
+            causes[statistic.kind] = (
+                "dismissed" if claim.tolerated_support(statistic, answer) >= needed else "weak_match"
+            )
     return causes
