@@ -14,7 +14,7 @@ from fleet_rig import Fleet
 from rig import ROOT, ZOE, eventually, page_by, run_command, save
 
 from wid_stream import Pen, Stroke
-from wid_stream.admin.doctor.round_trip import telling_pen
+from wid_stream.admin.doctor.round_trip import pen_of_last_partition
 from wid_stream.client.access import Access
 from wid_stream.daemon.broker import free_port
 from wid_stream.db import schema
@@ -227,7 +227,7 @@ def test_in_a_cluster_the_doctor_checks_the_mapping_and_a_pen_moves_to_a_live_no
 
 @pytest.mark.parametrize("partitions", [1, 2, 7, 64, 1024])
 def test_one_pen_tells_the_number_of_partitions(partitions):
-    pen = telling_pen(partitions)
+    pen = pen_of_last_partition(partitions)
     assert [number for number in range(1, 1025) if partition_of(pen, number) == partitions - 1] == [partitions]
 
 

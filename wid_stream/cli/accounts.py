@@ -71,6 +71,7 @@ def add_accounts(
     password_file: Path | None,
     sheet: Path | None = None,
 ) -> None:
+    """Make accounts, show or save their passwords, and bring them into force at the broker."""
     from wid_stream.admin.brokers.folder import BrokerFolder
 
     if password_file and (len(names) > 1 or sheet):
@@ -99,6 +100,7 @@ def make_accounts(
     password_file: Path | None = None,
     sheet: Path | None = None,
 ) -> list[str]:
+    """Make accounts, and print their passwords or write them to a new file. Returns the names that got one."""
     from wid_stream.admin import accounts
     from wid_stream.tables import spreadsheet_csv
 
@@ -124,6 +126,7 @@ def make_accounts(
 
 
 def revoke_accounts(site: "Site", role: Role, names: Sequence[str]) -> None:
+    """End accounts, and bring that into force at the broker."""
     from wid_stream.admin import accounts
 
     accounts.revoke(site.store, role, names)

@@ -11,6 +11,8 @@ from wid_stream.logins import DAEMON, DAEMON_NAME
 
 
 class Program(StrEnum):
+    """The brokers that can be set up."""
+
     mosquitto = "mosquitto"
     nats = "nats"
 

@@ -24,11 +24,10 @@ def doctor(as_json: AsJson = False, broker: Broker = None, data: Data = None, co
 
 
 def _findings(broker: str | None, data: Path | None, config: Path | None) -> Iterator[tuple[str, "Finding"]]:
-    from sqlalchemy.exc import DBAPIError
-
     from wid_stream.admin.doctor.broker import check_broker, check_broker_files
     from wid_stream.admin.doctor.finding import fault
     from wid_stream.admin.doctor.local import check_models, check_settings, check_store
+    from wid_stream.db.database import DATABASE_ERRORS, cause_of
 
     try:
         site = site_from(data, config, broker=broker)
@@ -46,7 +45,7 @@ def _findings(broker: str | None, data: Path | None, config: Path | None) -> Ite
     for name, check in checks.items():
         try:
             yield from ((name, finding) for finding in check(site))
-        except (UserError, OSError, DBAPIError) as error:
-            if (cause := str(getattr(error, "orig", error))) not in told:  # one fault may stop several checks
+        except (UserError, OSError, *DATABASE_ERRORS) as error:
+            if (cause := cause_of(error)) not in told:  # one fault may stop several checks
                 told.add(cause)
                 yield name, fault(cause)

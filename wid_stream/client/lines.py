@@ -10,6 +10,8 @@ from wid_stream.errors import InkError
 
 
 class Line(msgspec.Struct):
+    """One pen event."""
+
     event: Literal["down", "move", "up", "end"]
     x: float | None = None
     y: float | None = None
@@ -18,7 +20,7 @@ class Line(msgspec.Struct):
 
 
 def follow_lines(lines: Iterable[bytes], pen: Pen, complain: Callable[[str], None]) -> None:
-    """A bad line is reported and passed over, so that it costs no other ink."""
+    """Send each line's event through a pen. A bad line is reported and passed over, so that it costs no other ink."""
     for number, text in enumerate(lines, 1):
         try:
             if text.strip():

@@ -16,7 +16,7 @@ Heard = AsyncIterator[tuple[str, dict[str, Any]]]
 
 @asynccontextmanager
 async def listening(access: Access, topics: Topics, pen: str = "+") -> AsyncIterator[Heard]:
-    """Subscribed on entry. Gives (topic, body), and raises `aiomqtt.MqttError` if the connection is lost."""
+    """Subscribe to results, and give each as (topic, body). A lost connection raises `aiomqtt.MqttError`."""
 
     async def heard() -> Heard:
         async for message in client.messages:

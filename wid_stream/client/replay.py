@@ -18,7 +18,7 @@ def delays(strokes: list[Stroke]) -> Iterator[float]:
 
 
 def replay(pen: Pen, timed: Iterable[tuple[Stroke, float]], speed: float) -> None:
-    """One whole session. A `speed` of 0 means no waiting."""
+    """Write strokes as one whole session, each after its delay. A `speed` of 0 means no waiting."""
     due = time.monotonic()
     for stroke, delay in timed:
         due += delay / speed if speed else 0

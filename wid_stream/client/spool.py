@@ -8,7 +8,11 @@ from wid_stream.wire import Ack
 
 
 class Spool:
-    """One process has it at a time. The caller keeps threads apart."""
+    """A pen's queue of messages, in a SQLite file or in memory.
+
+    One process has it at a time, and the caller keeps threads apart. Its SQL is here and not in `wid_stream.db`,
+    since a pen has no store, and must run without the store's libraries.
+    """
 
     def __init__(self, path: Path | None) -> None:
         if path:
@@ -27,6 +31,7 @@ class Spool:
             raise UserError(f"{path} cannot be used ({error}); is another program sending as this pen?") from None
 
     def add(self, session: str, stop: int, ends: bool, payload: bytes) -> None:
+        """Queue a message whose strokes end before the number `stop`."""
         self.database.execute("INSERT INTO waiting VALUES (NULL, ?, ?, ?, ?)", (session, stop, ends, payload))
 
     def oldest(self, count: int, after: int) -> list[tuple[int, bytes]]:
@@ -35,6 +40,7 @@ class Spool:
         return self.database.execute(f"{query} ORDER BY id", (after, count)).fetchall()
 
     def clear(self, ack: Ack) -> bool:
+        """Drop the messages that an ack covers, and say whether there were any."""
         removal = "DELETE FROM waiting WHERE session = ? AND stop <= ? AND ends <= ?"
         return self.database.execute(removal, (ack.session, ack.next, ack.ended)).rowcount > 0
 

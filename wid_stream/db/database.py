@@ -63,6 +63,10 @@ class Database(ABC):
         with self.engine.connect() as connection:
             return connection.execute(query, values).all()
 
+    def is_damaged(self) -> bool:
+        """Whether a check of the stored pages finds a fault. A server looks after its own."""
+        return False
+
     @abstractmethod
     def purge_log(self, patience: float = PATIENCE) -> None:
         """Be rid of the copies that the database keeps of deleted rows, as far as a client can."""

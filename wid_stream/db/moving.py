@@ -12,7 +12,7 @@ from wid_stream.settings import Settings
 
 
 def move_to_postgres(settings: Settings) -> int:
-    """Returns the number of rows. The files are deleted once the copy is committed: no erasure would reach them."""
+    """Copy the store, and return the number of rows. Then the files are deleted, since no erasure would reach them."""
     folder = settings.data
     if not settings.database:
         raise UserError("first set `database` to the PostgreSQL database that the store should move to")

@@ -28,7 +28,10 @@ class Locks(IntEnum):
 
 
 def connect(settings: Settings) -> sql.Engine:
-    """Beyond this machine the server's certificate is verified, unless the address asks for another `sslmode`."""
+    """An engine for the setting `database`.
+
+    Beyond this machine the server's certificate is verified, unless the address asks for another `sslmode`.
+    """
     try:
         url = sql.make_url(settings.database or "").set(drivername="postgresql+psycopg")
         hosts = ",".join([url.host or "", *url.normalized_query.get("host", ())]).split(",")
@@ -46,6 +49,8 @@ def connect(settings: Settings) -> sql.Engine:
 
 
 class PostgresDatabase(Database):
+    """The registry's or the journal's tables in a PostgreSQL database, which holds both."""
+
     begin_reading = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 
     def __init__(self, engine: sql.Engine, part: str) -> None:
@@ -58,14 +63,14 @@ class PostgresDatabase(Database):
 
 
 class RebuildingLock(threading.local):
-    """Like the file lock that stands in its place with SQLite: one thread has it, and may take it again."""
+    """The lock on rebuilding the gallery, across machines. The thread that has it may take it again."""
 
     def __init__(self, engine: sql.Engine) -> None:
         self._engine = engine
         self._holders: list[sql.Connection] = []
 
     def acquire(self, blocking: bool = True) -> None:
-        """Raises `TimeoutError` if it is taken and `blocking` is false."""
+        """Take the lock. Raises `TimeoutError` if another has it and `blocking` is false."""
         if self._holders:
             self._holders.append(self._holders[0])
             return
@@ -80,6 +85,7 @@ class RebuildingLock(threading.local):
         self._holders.append(connection)
 
     def release(self) -> None:
+        """Undo one `acquire`."""
         connection = self._holders.pop()
         if not self._holders:
             with connection, suppress(sql.exc.DBAPIError):  # a lost connection has let go already

@@ -14,6 +14,8 @@ PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "foreign_
 
 
 class SqliteDatabase(Database):
+    """The file registry.db or journal.db."""
+
     begin_reading = "BEGIN"
     begin_writing = "BEGIN IMMEDIATE"  # waits for the lock, where a later upgrade would fail
 
@@ -28,6 +30,10 @@ class SqliteDatabase(Database):
         with FileLock(folder / "open.lock", mode=0o600):  # the switch to a write-ahead log waits for nobody
             path.touch(mode=0o600)
             super().__init__(engine, part, str(path))
+
+    def is_damaged(self) -> bool:
+        with self.reading() as connection:
+            return bool(connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok")
 
     def purge_log(self, patience: float = PATIENCE) -> None:
         """Empty the write-ahead log, which still holds the pages of whatever was deleted."""

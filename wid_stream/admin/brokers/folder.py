@@ -1,8 +1,8 @@
 """The folder that the broker reads: private, replaced a whole file at a time, and kept in step with the accounts."""
 
-import grp
 import os
 import shlex
+import shutil
 import stat
 import subprocess
 from pathlib import Path
@@ -23,6 +23,8 @@ RELOAD_PATIENCE = 120  # seconds
 
 
 class BrokerFolder:
+    """The broker's files for one store."""
+
     def __init__(self, settings: Settings, store: Store) -> None:
         self.path, self.store = settings.broker_folder or settings.data / "broker", store
         self._reload = settings.broker_reload
@@ -43,20 +45,20 @@ class BrokerFolder:
         return plan
 
     def prepare(self, group: str | None) -> None:
-        """A folder that hands on its group shares the files with that group, and with nobody else."""
+        """Make the folder. With `group`, its files are shared with that group, and with nobody else."""
         self.path.mkdir(mode=0o700, exist_ok=True)
         # Hidden files are ours, from a run that was cut short.
         if not self.plan() and any(self.path.glob("[!.]*")) and not any(self.path.glob(".lock")):
             raise UserError(f"{self.path} holds other files; give the broker a broker_folder of its own")
         if group:
             try:
-                os.chown(self.path, -1, grp.getgrnam(group).gr_gid)
-            except KeyError:
+                shutil.chown(self.path, group=group)
+            except LookupError:
                 raise UserError(f"there is no group {group!r}") from None
             self.path.chmod(0o2750)
 
     def set_up(self, plan: Plan) -> list[Path]:
-        """Returns the file that each node is started with."""
+        """Write all the files, and return those that the nodes are started with."""
         if old := self.plan():
             plan = msgspec.structs.replace(plan, route_password=old.route_password)  # so nodes can restart in turn
         servers = server_texts(plan, self.path)
@@ -69,15 +71,17 @@ class BrokerFolder:
         return [self.path / name for name in servers]
 
     def update(self, plan: Plan) -> None:
+        """Write the files of accounts again."""
         with self._lock():
             self._write(self._account_texts(plan))
 
     def is_current(self, plan: Plan) -> bool:
+        """Whether the files hold the store's accounts."""
         texts = self._account_texts(plan)
         return all((self.path / name).read_text("utf-8") == text for name, text in texts.items())
 
     def reload(self) -> bool:
-        """False if no command is set for it."""
+        """Run the command in the setting `broker_reload`. False if there is none."""
         if not self._reload:
             return False
         try:
@@ -90,7 +94,7 @@ class BrokerFolder:
 
     def _lock(self) -> FileLock:
         (self.path / ".lock").touch(mode=0o600)
-        self._hand_on(self.path / ".lock")
+        self._set_owner(self.path / ".lock")
         return FileLock(self.path / ".lock")
 
     def _account_texts(self, plan: Plan) -> dict[str, str]:
@@ -103,14 +107,14 @@ class BrokerFolder:
                     file.write(text)
                     file.flush()
                     os.fsync(file.fileno())
-                    self._hand_on(Path(file.name))
+                    self._set_owner(Path(file.name))
                     Path(file.name).replace(self.path / name)
                 finally:
                     Path(file.name).unlink(missing_ok=True)
 
-    def _hand_on(self, file: Path) -> None:
-        """To whoever has the folder, even when root writes it."""
+    def _set_owner(self, file: Path) -> None:
+        """Give a file to the folder's owner, even when root writes it."""
         folder = self.path.stat()
-        if os.geteuid() == 0:
+        if os.name == "posix" and os.geteuid() == 0:
             os.chown(file, folder.st_uid, folder.st_gid)
         file.chmod(0o640 if folder.st_mode & stat.S_ISGID else 0o600)

@@ -18,6 +18,8 @@ ROUTE_PORT = 6222
 
 
 class Node(msgspec.Struct):
+    """One server of the broker."""
+
     host: str
     port: int
     listen: str | None  # None is every address
@@ -25,6 +27,8 @@ class Node(msgspec.Struct):
 
 
 class Tls(msgspec.Struct):
+    """The paths of the broker's certificate and key, and of the authorities that it trusts."""
+
     certificate: str
     key: str
     client_ca: str | None
@@ -32,6 +36,8 @@ class Tls(msgspec.Struct):
 
 
 class Plan(msgspec.Struct):
+    """All that `broker-config` was told, kept so that the files can be written again when an account changes."""
+
     kind: Kind
     site: str
     prefix: str
@@ -43,7 +49,7 @@ class Plan(msgspec.Struct):
 
 
 def nodes_of(settings: Settings, kind: Kind, tls: Tls | None, listen: str | None, routes: Sequence[int]) -> list[Node]:
-    """One for each address in the setting `broker`."""
+    """A node for each address in the setting `broker`."""
     addresses = broker_addresses(settings)
     if not addresses:
         raise UserError('first say where the broker will be, as in the setting broker = "mqtts://hall.example.org"')
@@ -72,6 +78,7 @@ def nodes_of(settings: Settings, kind: Kind, tls: Tls | None, listen: str | None
 
 
 def tls_of(certificate: Path | None, key: Path | None, client_ca: Path | None, route_ca: Path | None) -> Tls | None:
+    """The broker's TLS files, once they have been seen to load; or None if none are given."""
     if not (certificate and key):
         if certificate or key or client_ca:
             raise UserError("TLS needs both --certificate and --key")
@@ -91,7 +98,10 @@ def tls_of(certificate: Path | None, key: Path | None, client_ca: Path | None, r
 
 
 def one_line(path: Path) -> str:
-    """Mosquitto's configuration has no quoting. Links are kept, since a renewal may point them elsewhere."""
+    """An absolute path that fits Mosquitto's configuration, which has no quoting.
+
+    Links are kept, since a renewal may point them elsewhere.
+    """
     text = str(path.absolute())
     if not text.isprintable() or text != text.strip():
         raise UserError(f"a broker cannot be given the path {text!r}; rename it")

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from wid_stream.admin.accounts import Account
+from wid_stream.db.accounts import Account
 from wid_stream.logins import PROBE, SPARES, login
 from wid_stream.wire import INK_LEAVES, Topics, partition_of
 
@@ -13,18 +13,22 @@ CONSUMER_LEAVES = (*PEN_LEAVES, "writer", "text")
 
 
 class Rights(NamedTuple):
+    """The topics that a login may publish on, and those that it may subscribe to."""
+
     write: list[str]
     read: list[str]
 
 
 class User(NamedTuple):
+    """One login at the broker. The daemon's account has several."""
+
     login: str
     account: Account
     rights: Rights
 
 
 def pen_rights(topics: Topics, pen: str, partitions: int | None = None) -> Rights:
-    """NATS checks a topic after it has moved it to its partition."""
+    """A pen's own topics. NATS checks an ink topic after it has moved it to its partition."""
     ink = [
         topics.partition(partition_of(pen, partitions), pen, leaf) if partitions else topics.pen(pen, leaf)
         for leaf in INK_LEAVES
@@ -33,6 +37,7 @@ def pen_rights(topics: Topics, pen: str, partitions: int | None = None) -> Right
 
 
 def consumer_rights(topics: Topics) -> Rights:
+    """Every result, and no ink but what is routed."""
     shared = [topics.alerts, topics.status, topics.worker("+"), f"{topics.prefix}/routes/#"]
     return Rights([], [*(topics.pen("+", leaf) for leaf in CONSUMER_LEAVES), *shared])
 
@@ -43,6 +48,7 @@ def witness(accounts: Sequence[Account]) -> str:
 
 
 def users(accounts: Sequence[Account], topics: Topics, partitions: int | None) -> Iterator[User]:
+    """The logins that the broker must know for these accounts."""
     everything = [f"{topics.prefix}/#"]
     for account in accounts:
         if account.role == "pen":

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from wid_stream.admin.accounts import Account
 from wid_stream.admin.brokers.plan import Plan, one_line
 from wid_stream.admin.brokers.rights import pen_rights, users
+from wid_stream.db.accounts import Account
 from wid_stream.wire import INK_LEAVES, LARGEST_MESSAGE, Topics
 
 # Above the daemon's limit, so that a pen is told what is wrong, and routed ink still fits as JSON.
@@ -16,7 +16,7 @@ LARGEST_PACKET = 4 * LARGEST_MESSAGE
 
 
 def server_texts(plan: Plan, folder: Path) -> dict[str, str]:
-    """What each node is started with."""
+    """The files that the nodes are started with."""
     shared = {"plan": plan, "folder": one_line(folder), "largest": LARGEST_PACKET}
     if plan.kind == "mosquitto":
         return {"mosquitto.conf": _render("mosquitto.conf", node=plan.nodes[0], **shared)}
@@ -27,7 +27,7 @@ def server_texts(plan: Plan, folder: Path) -> dict[str, str]:
 
 
 def account_texts(plan: Plan, accounts: Sequence[Account]) -> dict[str, str]:
-    """What changes with the accounts. A reload brings it into force."""
+    """The files that change with the accounts. A reload brings them into force."""
     topics = Topics(plan.prefix)
     shared = {"plan": plan, "topics": topics, "users": list(users(accounts, topics, plan.partitions))}
     if plan.kind == "mosquitto":

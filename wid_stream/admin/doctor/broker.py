@@ -25,6 +25,7 @@ SOON, DAY = 14, 86_400
 
 
 def check_broker_files(site: Site) -> Iterator[Finding]:
+    """Whether the files that `broker-config` wrote still fit the settings and the accounts."""
     settings = site.settings
     if not (settings.broker and not absence(settings)):
         return
@@ -40,6 +41,7 @@ def check_broker_files(site: Site) -> Iterator[Finding]:
 
 
 def check_broker(site: Site) -> Iterator[Finding]:
+    """Whether each node answers, keeps strangers out, and carries ink to the daemon."""
     for node in broker_nodes(site.settings):
         try:
             yield from _check_node(site, node)

@@ -17,6 +17,7 @@ LITTLE_ROOM = 2**30
 
 
 def check_settings(site: Site) -> Iterator[Finding]:
+    """Whether the secrets that the settings name load, and are private."""
     for file in filter(None, (getattr(site.settings, name) for name in CREDENTIALS)):
         if file.exists() and file.stat().st_mode & stat.S_IROTH:
             yield fault(f"others can read the secret in {file}; run: chmod o= {file}")
@@ -26,16 +27,15 @@ def check_settings(site: Site) -> Iterator[Finding]:
 
 
 def check_store(site: Site) -> Iterator[Finding]:
+    """Whether both databases open and are undamaged, and have room to grow."""
     folder = site.settings.data
     if absent := absence(site.settings):
         yield warning(f"{absent} yet; `wid-stream serve` makes one, or else check --data")
         return
     for database in (site.store.registry, site.store.journal):
-        with database.reading() as connection:
-            sqlite = connection.dialect.name == "sqlite"
-            if sqlite and connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
-                yield fault(f"the {database.part} is damaged; move {folder} aside, and `wid-stream restore` a backup")
-                return
+        if database.is_damaged():
+            yield fault(f"the {database.part} is damaged; move {folder} aside, and `wid-stream restore` a backup")
+            return
     owner = folder.stat().st_uid
     for file in sorted({*folder.glob("*.db*"), *folder.glob("*.lock")}):
         if owner and file.exists() and file.stat().st_uid != owner:
@@ -46,6 +46,7 @@ def check_store(site: Site) -> Iterator[Finding]:
 
 
 def check_models(site: Site) -> Iterator[Finding]:
+    """Whether the models run, and anyone can be named."""
     toolkit = site.toolkit()
     list(read_whole(toolkit, [[stroke.drawn() for stroke in SimulatedWriter(0).page(40)]]))
     yield ok(f"{toolkit.name} reads a simulated line")

@@ -21,16 +21,18 @@ PATIENCE = 10.0  # seconds
 REWRITE = "run `wid-stream broker-config`, and restart the broker with its files"
 
 
-class Party:
+class Listener:
     """A client, and the last thing that it heard on each topic."""
 
     def __init__(self, client: aiomqtt.Client) -> None:
         self.client, self.heard = client, dict[str, bytes]()
 
     async def listen(self, *topics: str) -> None:
+        """Subscribe to topics."""
         await self.client.subscribe([(topic, 0) for topic in topics])
 
     async def hears(self, ending: str) -> bool:
+        """Wait a while for a message on a topic that ends so, and say whether one came."""
         with suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE):
                 while not self.has_heard(ending):
@@ -39,10 +41,11 @@ class Party:
         return self.has_heard(ending)
 
     def has_heard(self, ending: str) -> bool:
+        """Whether a message has come on a topic that ends so."""
         return any(topic.endswith(ending) for topic in self.heard)
 
 
-def telling_pen(partitions: int) -> str:
+def pen_of_last_partition(partitions: int) -> str:
     """A pen of the last partition, which any other number of partitions would put elsewhere."""
     last, more = partitions - 1, range(partitions + 1, MOST_PARTITIONS + 1)
     pens = (pen for number in count() if partition_of(pen := f"{PROBE}-{number}", partitions) == last)
@@ -50,18 +53,19 @@ def telling_pen(partitions: int) -> str:
 
 
 async def round_trip(settings: Settings, node: Access) -> list[Finding]:
+    """Check a node's mapping of partitions, a pen's rights, and the daemon's answer."""
     as_pen = replace(node, username=node.username and PROBE)
     async with aiomqtt.Client(**node.beside_daemon().options) as one, aiomqtt.Client(**as_pen.options) as other:
-        spare, pen = Party(one), Party(other)
+        spare, pen = Listener(one), Listener(other)
         if wrong := await _check_mapping(settings, node, spare):
             return [wrong]
         findings = [await _check_rights(settings, node, spare, pen)]
         return findings if findings[0].state == "fault" else [*findings, await _check_daemon(settings, node, pen)]
 
 
-async def _check_mapping(settings: Settings, node: Access, spare: Party) -> Finding | None:
+async def _check_mapping(settings: Settings, node: Access, spare: Listener) -> Finding | None:
     topics, partitions = Topics(settings.prefix), settings.partitions
-    pen = telling_pen(partitions or 1)
+    pen = pen_of_last_partition(partitions or 1)
     for leaf in INK_LEAVES:
         await spare.listen(*_wherever(topics, pen, leaf))
         await spare.client.publish(topics.pen(pen, leaf), b"{}")
@@ -73,7 +77,7 @@ async def _check_mapping(settings: Settings, node: Access, spare: Party) -> Find
     return None
 
 
-async def _check_rights(settings: Settings, node: Access, spare: Party, pen: Party) -> Finding:
+async def _check_rights(settings: Settings, node: Access, spare: Listener, pen: Listener) -> Finding:
     """What is forbidden is sent first, so it would have come by the time that what is allowed does."""
     topics, neighbour = Topics(settings.prefix), f"{PROBE}-neighbour"
     await spare.listen(*_wherever(topics, neighbour, "ink"), *_wherever(topics, PROBE, "ink"))
@@ -92,7 +96,7 @@ async def _check_rights(settings: Settings, node: Access, spare: Party, pen: Par
     return ok(f"at {node} a pen can use its own ink and acks, and not another's")
 
 
-async def _check_daemon(settings: Settings, node: Access, pen: Party) -> Finding:
+async def _check_daemon(settings: Settings, node: Access, pen: Listener) -> Finding:
     if pen.heard.get(Topics(settings.prefix).status) != b"online":
         return warning(f"no daemon is online at {node}; start it, or see why in its log")
     if not await pen.hears(f"/{PROBE}/error"):
