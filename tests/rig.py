@@ -21,6 +21,7 @@ from wid_stream.daemon.intake import Moment
 from wid_stream.ink.stroke import Ink, Stroke
 from wid_stream.lab.corpus import read_corpus
 from wid_stream.lab.simulated import SimulatedWriter
+from wid_stream.logins import EMBEDDED_PASSWORD
 from wid_stream.plugin.discovery import Plugins
 from wid_stream.plugin.ink_files import InkFile
 from wid_stream.settings import load_settings
@@ -222,6 +223,10 @@ class Hall(Heard):
         try:
             if self.mosquitto:
                 self.start_broker()
+            else:
+                self.data.mkdir(exist_ok=True)
+                (self.data / EMBEDDED_PASSWORD).write_text("the tests' own")
+                self.client.username_pw_set("tests", "the tests' own")
             self.client.connect_async("127.0.0.1", self.port)
             self.client.loop_start()
             self.start_daemon()

@@ -26,3 +26,4 @@ DAEMON = login("daemon", DAEMON_NAME)
 # Mosquitto allows each name one connection. So the daemon's password also opens these, for commands run beside it.
 SPARES = tuple(login("daemon", f"command-{number}") for number in range(1, 33))
 PROBE = "wid-stream-doctor"  # and this pen
+EMBEDDED_PASSWORD = "embedded-password"  # the file in the data folder that opens the embedded broker, under any name

@@ -129,6 +129,6 @@ def _check(settings: Settings) -> None:
         raise UserError("partitions need a PostgreSQL database and a NATS broker; see docs/deployment.md")
     if not is_loopback(settings.embedded_host):
         raise UserError(
-            "the embedded broker asks for no password, so it listens on loopback only. For pens on a network, "
+            "the embedded broker asks pens for no password, so it listens on loopback only. For pens on a network, "
             "`wid-stream broker-config` sets up Mosquitto with TLS and accounts; see docs/security.md"
         )

@@ -10,7 +10,7 @@ from rig import ZOE, Hall, eventually, listening, page_by
 
 from wid_stream import Pen
 from wid_stream.client.access import Address, broker_addresses, broker_nodes
-from wid_stream.client.trouble import knock
+from wid_stream.client.trouble import connect_anonymously
 from wid_stream.daemon.broker import free_port
 from wid_stream.errors import UserError
 from wid_stream.settings import Settings, load_settings
@@ -58,6 +58,6 @@ def test_ink_goes_in_and_a_verdict_comes_out(site, scheme):
             pen.end()
             assert pen.flush(90)
         assert eventually(lambda: hall.final("desk"))["writer"] == ZOE
-        assert knock(node).admitted
+        assert connect_anonymously(node).admitted
         with pytest.raises(UserError, match="opens no WebSocket"):
-            knock(replace(node, port=hall.http_port, tls=None))
+            connect_anonymously(replace(node, port=hall.http_port, tls=None))

@@ -35,7 +35,8 @@ def test_the_embedded_broker_replay_watch_and_a_clean_stop(site, tmp_path):
         second = wid_stream("serve", "--data", data)
         assert (second.returncode, f"process {hall.daemon.pid} on" in second.stderr) == (1, True)
 
-        words = [sys.executable, "-m", "wid_stream", "watch", "--broker", hall.url]
+        words = [sys.executable, "-m", "wid_stream", "watch", "--data", data]
+        (data / "settings.toml").write_text(f"embedded_port = {hall.port}")
         with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watch:
             try:
                 assert "listening" in watch.stderr.readline()

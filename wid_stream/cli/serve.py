@@ -86,13 +86,7 @@ async def running(site: "Site", on_serving: Callable[[int], None] = lambda port:
     async with AsyncExitStack() as stack:
         stack.enter_context(site.store.serving())
         listener = stack.enter_context(listen(site.settings))
-        broker = (
-            None
-            if site.settings.broker
-            else await stack.enter_async_context(
-                embedded_broker(site.settings.embedded_host, site.settings.embedded_port)
-            )
-        )
+        broker = None if site.settings.broker else await stack.enter_async_context(embedded_broker(site.settings))
         service = Service(site, _worker_name(listener.getsockname()[1]))
         try:
             async with asyncio.TaskGroup() as group:

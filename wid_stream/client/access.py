@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from wid_stream.errors import UserError
 from wid_stream.hosts import is_loopback
-from wid_stream.logins import DAEMON, SPARES, login, read_secret
+from wid_stream.logins import DAEMON, EMBEDDED_PASSWORD, SPARES, login, read_secret
 
 if TYPE_CHECKING:  # the client is also installed alone, without the settings' libraries
     from wid_stream.settings import Settings
@@ -34,7 +34,7 @@ class Access:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     def beside_daemon(self) -> Self:
-        """Under the daemon's own name, Mosquitto would throw the daemon off and wipe its backlog.
+        """The same access under a spare name, if it is the daemon's: Mosquitto would throw the daemon off.
 
         Call it for each connection, so that two commands that pick the same spare soon part.
         """
@@ -42,12 +42,12 @@ class Access:
 
     @property
     def transport(self) -> Literal["tcp", "websockets"]:
-        """As paho calls it."""
+        """The kind of connection, as paho calls it."""
         return "websockets" if self.websocket_path else "tcp"
 
     @property
     def options(self) -> dict[str, Any]:
-        """For `aiomqtt.Client`."""
+        """The keyword arguments of `aiomqtt.Client`."""
         proof = {"username": self.username, "password": self.password, "tls_context": self.tls}
         way = {"transport": self.transport, "websocket_path": self.websocket_path}
         return {"hostname": self.host, "port": self.port, **proof, **way}
@@ -75,9 +75,9 @@ def broker_addresses(settings: "Settings") -> list[Address]:
 
 
 def broker_nodes(settings: "Settings", pen: str | None = None) -> list[Access]:
-    """With a password and no `broker_user`, the user is that of `pen`."""
+    """How to reach each node of the broker. With a password and no `broker_user`, the user is that of `pen`."""
     if not settings.broker:
-        return [Access(settings.embedded_host, settings.embedded_port)]
+        return [_embedded(settings, as_pen=bool(pen))]
     password = read_secret(settings.broker_password_file) if settings.broker_password_file else None
     user = settings.broker_user or (login("pen", pen) if pen and password else None)
     if password is not None and not user:
@@ -88,6 +88,14 @@ def broker_nodes(settings: "Settings", pen: str | None = None) -> list[Access]:
             raise UserError(f"use mqtts:// or wss:// for {host}: a certificate needs TLS")
         nodes.append(Access(host, port, user, password, _tls(settings) if secure else None, websocket_path))
     return nodes
+
+
+def _embedded(settings: "Settings", as_pen: bool) -> Access:
+    """A pen needs no password there, and may be run by a user who cannot read it."""
+    file = settings.data / EMBEDDED_PASSWORD
+    if as_pen or not file.exists():
+        return Access(settings.embedded_host, settings.embedded_port)
+    return Access(settings.embedded_host, settings.embedded_port, DAEMON, read_secret(file))
 
 
 def _tls(settings: "Settings") -> ssl.SSLContext:

@@ -27,5 +27,8 @@ async def listening(access: Access, topics: Topics, pen: str = "+") -> AsyncIter
     async with aiomqtt.Client(**access.beside_daemon().options) as client:
         wanted = (topics.pen(pen, "writer"), topics.pen(pen, "error"), topics.alerts)
         if any(getattr(code, "is_failure", False) for code in await client.subscribe([(each, 1) for each in wanted])):
-            raise UserError(f"{access.username} may not read verdicts; `wid-stream accounts add` makes one who may")
+            raise UserError(
+                f"{access.username or 'a client with no password'} may not read verdicts at {access}. For the embedded "
+                "broker, give the daemon's --data and no --broker; for another, `wid-stream accounts add` makes a user"
+            )
         yield heard()

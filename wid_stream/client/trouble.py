@@ -17,21 +17,23 @@ BAD_LOGIN = (134, 135)  # the reason codes for a bad user or password, and for n
 
 
 class Answer(NamedTuple):
+    """What a broker says to a client with no account."""
+
     admitted: bool
     expiry: float | None  # of the broker's certificate
 
 
-def knock(access: Access) -> Answer:
+def connect_anonymously(access: Access) -> Answer:
     """Connect with no account. Raises `UserError` if no broker answers."""
     try:
         with socket.create_connection((access.host, access.port), PATIENCE) as plain:
-            return _knock(access, plain)
+            return _connect_anonymously(access, plain)
     except OSError as error:
         raise UserError(f"no broker at {access} ({error.strerror or error}); is it running?") from None
 
 
 def explain(access: Access, error: object) -> str:
-    """`error` is a refusal's reason code, or whatever the MQTT library raised."""
+    """A sentence on why a connection failed. `error` is a refusal's reason code, or what the MQTT library raised."""
     if getattr(getattr(error, "rc", error), "value", None) in BAD_LOGIN:
         if not access.username:
             return f"the broker at {access} needs an account: set broker_user and broker_password_file"
@@ -40,13 +42,13 @@ def explain(access: Access, error: object) -> str:
             "the account is revoked, or the broker has not reloaded since it was added"
         )
     try:
-        knock(access)
+        connect_anonymously(access)
     except UserError as cause:
         return str(cause)
     return f"the broker at {access} ended the connection ({error})"
 
 
-def _knock(access: Access, plain: socket.socket) -> Answer:
+def _connect_anonymously(access: Access, plain: socket.socket) -> Answer:
     try:
         connection = access.tls.wrap_socket(plain, server_hostname=access.host) if access.tls else plain
     except ssl.SSLCertVerificationError as error:

@@ -1,38 +1,39 @@
-"""The embedded broker, for one desk: amqtt on loopback only, in a child process."""
+"""Starts the embedded broker, which serves one desk from a child process. `embedded.py` is that process."""
 
 import asyncio
-import logging
-import signal
+import secrets
 import socket
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
 from wid_stream.errors import UserError
+from wid_stream.logins import EMBEDDED_PASSWORD, read_secret
+from wid_stream.settings import Settings
 
 LOOPBACK = "127.0.0.1"
 
 
 def free_port() -> int:
+    """A port on loopback that nothing listens on at this moment."""
     with socket.create_server((LOOPBACK, 0)) as probe:
         return int(probe.getsockname()[1])
 
 
 @asynccontextmanager
-async def embedded_broker(host: str, port: int) -> AsyncIterator[asyncio.subprocess.Process]:
-    pipe = asyncio.subprocess.PIPE
+async def embedded_broker(settings: Settings) -> AsyncIterator[asyncio.subprocess.Process]:
+    """Run the broker for the length of the block. Its password is made at the first start, in the data folder."""
+    password, pipe = _password(settings), asyncio.subprocess.PIPE
+    arguments = settings.embedded_host, str(settings.embedded_port), settings.prefix
     child = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", __name__, host, str(port), stdin=pipe, stdout=pipe
+        sys.executable, "-P", "-m", "wid_stream.daemon.embedded", *arguments, stdin=pipe, stdout=pipe
     )
     assert child.stdin
     assert child.stdout
     try:
-        if await child.stdout.readline() != b"ready\n":
-            raise UserError(
-                f"the embedded broker cannot listen on port {port}. If a broker runs there already, add "
-                f"--broker mqtt://{host}:{port}; or else choose another port with --embedded-port"
-            )
+        child.stdin.write(f"{password}\n".encode())  # anyone could read it among the arguments
+        if (answer := (await child.stdout.readline()).decode().strip()) != "ready":
+            raise UserError(f"the embedded broker {answer or 'stopped as it started'}")
         yield child
     finally:
         child.stdin.close()
@@ -41,29 +42,9 @@ async def embedded_broker(host: str, port: int) -> AsyncIterator[asyncio.subproc
         await child.wait()
 
 
-class _Snapshotted(dict[str, Any]):
-    """amqtt awaits while it walks its subscriptions for a new client, and drops it if another subscribes meanwhile."""
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(list(self.keys()))
-
-
-async def _serve(host: str, port: int) -> None:
-    from amqtt.broker import Broker
-
-    plugins = {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}}
-    listeners = {"default": {"type": "tcp", "bind": f"{host}:{port}"}}
-    broker = Broker({"listeners": listeners, "plugins": plugins})
-    broker._subscriptions = _Snapshotted()
-    await broker.start()
-    print("ready", flush=True)
-    await asyncio.to_thread(sys.stdin.read)  # ends when the daemon does, however it dies
-
-
-if __name__ == "__main__":
-    # The daemon needs its broker until it has said that it is going offline.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    logging.disable()
-    with suppress(Exception):
-        asyncio.run(_serve(sys.argv[1], int(sys.argv[2])))
+def _password(settings: Settings) -> str:
+    file = settings.data / EMBEDDED_PASSWORD
+    file.touch(mode=0o600)
+    if not read_secret(file):
+        file.write_text(secrets.token_urlsafe(24))
+    return read_secret(file)

@@ -9,6 +9,7 @@ import io
 import logging
 import socket
 import struct
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from itertools import cycle
@@ -62,10 +63,16 @@ class _BatchingClient(paho.Client):
     Through `on_message`, `loop_read` and `ack`, a QoS 1 message takes five system calls and twice the CPU time.
     """
 
-    def __init__(self, role: Role) -> None:
+    def __init__(self, access: Access, role: Role) -> None:
         self.arrived: list[paho.MQTTMessage] = []
         self._buffer, self._drained = io.BytesIO(), False
-        super().__init__(CallbackAPIVersion.VERSION2, role.identifier, clean_session=not role.durable, manual_ack=True)
+        super().__init__(
+            CallbackAPIVersion.VERSION2,
+            role.identifier,
+            clean_session=not role.durable,
+            transport=access.transport,
+            manual_ack=True,
+        )
 
     def exchange(self) -> None:
         """Write what is waiting, and read until the socket is empty or many more messages have arrived."""
@@ -104,14 +111,16 @@ class Link:
     def __init__(self, access: Access, role: Role) -> None:
         self.role, self.window_was_full = role, False
         self._access, self._ended = access, asyncio.Event()
-        self._most_owed, self._times_at_most = SMALLEST_WINDOW, 0
+        self._batches: deque[int] = deque(maxlen=64)  # how many messages each of the latest acks was for
         self._answers: list[list[ReasonCode]] = []  # to the connection, and then to the subscriptions
-        self._client = client = _BatchingClient(role)
+        self._client = client = _BatchingClient(access, role)
         client.connect_timeout = PATIENCE
         client.max_inflight_messages_set(1000)
         client.username_pw_set(access.username, access.password)
         if access.tls:
             client.tls_set_context(access.tls)
+        if access.websocket_path:
+            client.ws_set_options(access.websocket_path)
         if role.status:
             client.will_set(role.status, "offline", qos=1, retain=True)
         client.on_socket_open = lambda _client, _data, opened: _send_without_delay(opened)
@@ -185,15 +194,8 @@ class Link:
 
     def _learn_window(self, owed: int) -> None:
         """A full window shows as the same largest batch, again and again."""
-        self._times_at_most = self._times_at_most + 1 if owed == self._most_owed else 0
-        self._most_owed = max(owed, self._most_owed)
-        self.window_was_full = owed >= min(self._most_owed, AMPLE_WINDOW)
-        if self._times_at_most == 50 and owed < AMPLE_WINDOW:
-            log.warning(
-                "the broker lets only %d messages await an ack, and ink is queueing there, where it may be dropped; "
-                "raise its limit on messages in flight to 256",
-                owed,
-            )
+        self._batches.append(owed)
+        self.window_was_full = owed >= max(SMALLEST_WINDOW, min(max(self._batches), AMPLE_WINDOW))
 
 
 class ReconnectingLink:

@@ -22,7 +22,17 @@ from wid_stream.db.sqlite import SqliteDatabase
 from wid_stream.errors import UserError
 from wid_stream.settings import Settings
 
-OWN_FILES = ("settings.toml", "registry.db", "journal.db", "open.lock", "rebuild.lock", "daemon.", "hang.", "reading.")
+OWN_FILES = (
+    "settings.toml",
+    "registry.db",
+    "journal.db",
+    "open.lock",
+    "rebuild.lock",
+    "embedded-password",
+    "daemon.",
+    "hang.",
+    "reading.",
+)
 
 
 @dataclass(frozen=True)

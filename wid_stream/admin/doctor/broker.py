@@ -13,13 +13,15 @@ from wid_stream.admin.brokers.rights import witness
 from wid_stream.admin.doctor.finding import Finding, fault, ok, warning
 from wid_stream.admin.doctor.round_trip import round_trip
 from wid_stream.client.access import Access, broker_nodes
-from wid_stream.client.trouble import explain, knock
+from wid_stream.client.listen import listening
+from wid_stream.client.trouble import connect_anonymously, explain
 from wid_stream.db.store import absence
 from wid_stream.errors import UserError
 from wid_stream.hosts import is_loopback
 from wid_stream.logins import DAEMON
 from wid_stream.settings import Settings
 from wid_stream.site import Site
+from wid_stream.wire import Topics
 
 SOON, DAY = 14, 86_400
 
@@ -46,14 +48,22 @@ def check_broker(site: Site) -> Iterator[Finding]:
         try:
             yield from _check_node(site, node)
         except UserError as error:
-            yield fault(str(error)) if site.settings.broker else warning("no daemon runs, so neither does its broker")
+            yield fault(str(error))
         except aiomqtt.MqttError as error:
             yield fault(explain(node, error))
 
 
 def _check_node(site: Site, node: Access) -> Iterator[Finding]:
     settings = site.settings
-    admitted, expiry = knock(node)
+    try:
+        admitted, expiry = connect_anonymously(node)
+    except UserError:
+        if settings.broker:
+            raise
+        yield warning("no daemon runs, so neither does its broker")
+        return
+    if not settings.broker and not asyncio.run(_may_read(settings, node)):
+        raise UserError(f"the broker at {node} does not know the password in {settings.data}; it is another daemon's")
     if expiry and (days := (expiry - time.time()) / DAY) < SOON:
         yield warning(f"the certificate of {node} runs out in {days:.0f} days; renew it")
     yield _anonymous(settings, node) if admitted else ok(f"{node} refuses clients with no account")
@@ -61,7 +71,7 @@ def _check_node(site: Site, node: Access) -> Iterator[Finding]:
         yield warning(f"no round trip: logging in as {node.username}, which is not {DAEMON}, might throw a daemon off")
         return
     yield from asyncio.run(round_trip(settings, node))
-    if node.username and not absence(settings):
+    if settings.broker and node.username and not absence(settings):
         if asyncio.run(_admits(replace(node, username=witness(accounts.in_force(site.store))))):
             yield ok(f"{node} has loaded the present accounts")
         else:
@@ -69,10 +79,18 @@ def _check_node(site: Site, node: Access) -> Iterator[Finding]:
 
 
 def _anonymous(settings: Settings, node: Access) -> Finding:
-    if not settings.broker:
-        return ok(f"the embedded broker is at {node}")
+    if not settings.broker and not asyncio.run(_may_read(settings, replace(node, username=None, password=None))):
+        return ok(f"the embedded broker is at {node}, and shows names and ink only to those with its password")
     text = f"anyone who reaches {node} may read and write as any pen; `wid-stream broker-config` closes it"
-    return warning(text) if is_loopback(node.host) and not node.username else fault(text)
+    return warning(text) if is_loopback(node.host) and not settings.broker_user else fault(text)
+
+
+async def _may_read(settings: Settings, access: Access) -> bool:
+    try:
+        async with listening(access, Topics(settings.prefix)):
+            return True
+    except UserError:
+        return False
 
 
 async def _admits(access: Access) -> bool:

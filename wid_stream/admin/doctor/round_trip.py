@@ -54,7 +54,8 @@ def pen_of_last_partition(partitions: int) -> str:
 
 async def round_trip(settings: Settings, node: Access) -> list[Finding]:
     """Check a node's mapping of partitions, a pen's rights, and the daemon's answer."""
-    as_pen = replace(node, username=node.username and PROBE)
+    has_accounts = bool(settings.broker and node.username)
+    as_pen = replace(node, username=PROBE) if has_accounts else replace(node, username=None, password=None)
     async with aiomqtt.Client(**node.beside_daemon().options) as one, aiomqtt.Client(**as_pen.options) as other:
         spare, pen = Listener(one), Listener(other)
         if wrong := await _check_mapping(settings, node, spare):
@@ -89,7 +90,7 @@ async def _check_rights(settings: Settings, node: Access, spare: Listener, pen: 
         await spare.client.publish(topics.pen(each, "ack"), msgspec.json.encode(Ack("doctor", 0)))
     if not (await spare.hears(f"/{PROBE}/ink") and await pen.hears(f"/{PROBE}/ack")):
         return fault(f"at {node} a pen cannot write its ink or read its acks; {REWRITE}")
-    if not node.username:
+    if not (settings.broker and node.username):
         return ok(f"{node} carries a pen's ink and acks")
     if spare.has_heard(f"/{neighbour}/ink") or pen.has_heard(f"/{neighbour}/ack"):
         return fault(f"at {node} a pen can use another pen's topics; {REWRITE}")
