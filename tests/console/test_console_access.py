@@ -19,7 +19,9 @@ from wid_stream.settings import Settings
 # Written out, so that a new route is the administrator's alone until someone decides otherwise.
 ALLOWED = {
     "pad": {"GET /me", "GET /pad", "POST /pad/ink", "POST /pad/letters"},
-    "application": {"GET /me", "POST /pen-tokens"},
+    "application": {
+        *("GET /me", "POST /pen-tokens", "GET /feed", "POST /identify", "POST /verify", "POST /compare"),
+    },
     "invigilator": {
         *("GET /me", "GET /openapi.json", "GET /sittings", "POST /sittings", "GET /sittings/1"),
         *("GET /sittings/1/report", "POST /sittings/1/open", "POST /sittings/1/close", "PATCH /sittings/1/seats/1"),

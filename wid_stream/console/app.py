@@ -4,23 +4,24 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import sqlalchemy as sql
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect
 
-from wid_stream.console.api import access, evidence, live, pad, sittings, writers
+from wid_stream.console.api import access, evidence, feed, identify, live, pad, sittings, writers
 from wid_stream.console.api.common import STRUCT_SCHEMAS, Staff, as_json, gives
 from wid_stream.console.backend import Backend
-from wid_stream.console.guard import Guard
+from wid_stream.console.guard import PEN_MODULE, Guard
 from wid_stream.daemon.status import Health
-from wid_stream.db.database import cause_of
+from wid_stream.db.database import DATABASE_ERRORS, cause_of
 from wid_stream.errors import UserError
 
 STATIC = Path(__file__).parent / "static"
+JAVASCRIPT_PEN = Path(__file__).parents[1] / "client" / "web" / "pen.js"
 ABOUT = (
     "Send a token as `Authorization: Bearer TOKEN`. Each operation lists the roles that may use it. "
     'A refusal is `{"detail": "what to change"}`.'
@@ -28,16 +29,23 @@ ABOUT = (
 
 
 def build_app(backend: Backend) -> FastAPI:
+    """The whole application, behind its guard."""
     app = FastAPI(title="wid-stream", version=version("wid-stream"), description=ABOUT, openapi_url=None)
     app.state.backend = backend
     app.add_middleware(Guard, settings=backend.settings, store=backend.store)
-    for module in (live, pad, writers, sittings, evidence, access):
+    if origins := backend.settings.allowed_origins:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["Authorization"])
+    for module in (live, pad, writers, sittings, evidence, identify, feed, access):
         app.include_router(module.router, prefix="/api", responses={"4XX": {"description": "Refused, with `detail`"}})
     app.mount("/static", StaticFiles(directory=STATIC))
 
     @app.get("/", include_in_schema=False)
     async def shell() -> FileResponse:
         return FileResponse(STATIC / "index.html")
+
+    @app.get(PEN_MODULE, include_in_schema=False)
+    async def javascript_pen() -> FileResponse:
+        return FileResponse(JAVASCRIPT_PEN, media_type="text/javascript")
 
     @app.get("/health", tags=["Live"], responses=gives(Health))
     async def health() -> Response:
@@ -69,9 +77,11 @@ def build_app(backend: Backend) -> FastAPI:
     async def malformed(_: Request, error: RequestValidationError) -> Response:
         return JSONResponse({"detail": "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())}, 422)
 
-    @app.exception_handler(sql.exc.DBAPIError)
-    async def unstored(_: Request, error: sql.exc.DBAPIError) -> Response:
+    async def unstored(_: Request, error: Exception) -> Response:
         return JSONResponse({"detail": f"the store cannot be used: {cause_of(error)}"}, 503)
+
+    for kind in DATABASE_ERRORS:
+        app.add_exception_handler(kind, unstored)
 
     @app.exception_handler(ClientDisconnect)
     async def abandoned(_request: Request, _error: ClientDisconnect) -> Response:

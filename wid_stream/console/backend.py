@@ -7,6 +7,7 @@ from typing import TypeVar
 from starlette.concurrency import run_in_threadpool
 
 from wid_stream.console.live import Board
+from wid_stream.console.tokens import Revocations
 from wid_stream.daemon.service import Service
 from wid_stream.db.tokens import Token
 from wid_stream.site import Site
@@ -24,6 +25,7 @@ class Backend:
         self.site = service.site
         self.store = service.site.store
         self.board = Board(service)
+        self.revocations = Revocations(self.store, lambda: self.board.directory.revision)
         self.closing = asyncio.Event()
         self.reading = asyncio.Semaphore(1)  # ink is read for one request at a time: the verdicts come first
 

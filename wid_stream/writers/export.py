@@ -3,7 +3,7 @@
 import msgspec
 
 from wid_stream import blobs
-from wid_stream.db import groups, samples, watches, writers
+from wid_stream.db import feed, groups, samples, watches, writers
 from wid_stream.db.evidence import read_evidence
 from wid_stream.db.findings import episodes_of
 from wid_stream.db.reviews import reviews_of
@@ -29,7 +29,10 @@ def export_writer(store: Store, name: str) -> dict[str, bytes]:
         {"time": iso_time(entry.at), "actor": entry.actor, "action": entry.action, "detail": entry.detail}
         for entry in writers.audit_log(store, about=name)
     ]
-    files["writer.json"] = msgspec.json.format(msgspec.json.encode({**about, "evidence": held, "audit": log}))
+    shown = ("time", "pen", "session", "strokes", "state", "alert")
+    recent = [{field: body[field] for field in shown if field in body} for body in feed.about(store.journal, key)]
+    whole = {**about, "evidence": held, "feed": recent, "audit": log}
+    files["writer.json"] = msgspec.json.format(msgspec.json.encode(whole))
     return files
 
 
