@@ -10,6 +10,8 @@ from wid_stream import Letter, Piece
 
 
 class NeuralRecognizer(Network):
+    """Leaves `piece.features["reader"]`: (steps, symbols) scores for the blank, and then for each of `alphabet`."""
+
     name = "neural"
 
     def __init__(self, models: Path | None = None) -> None:
@@ -21,4 +23,6 @@ class NeuralRecognizer(Network):
 
     def recognize(self, pieces: Sequence[Piece]) -> list[list[Letter]]:
         outputs, places = self.run([piece.frames.values for piece in pieces])
+        for piece, place in zip(pieces, places, strict=True):
+            piece.features["reader"] = outputs[place]
         return list(map(letters_from, pieces, spikes_in(outputs, places, self.alphabet)))
