@@ -12,17 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from wid_stream.engine.analysis import read_whole
-from wid_stream.engine.calibration import trained_weights
-from wid_stream.engine.context import Context
-from wid_stream.engine.offline import run_offline
-from wid_stream.engine.policy import Policy
-from wid_stream.engine.toolkit import Toolkit
+from wid_stream import Site, Stroke
 from wid_stream.lab.corpus import read_corpus
-from wid_stream.lab.trials import gallery_of
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
-from adapted_reader import PLUGINS, adapt, read
+from adapted_reader import adapt, read
 
 
 def edit_distance(one, other):
@@ -37,26 +31,24 @@ def edit_distance(one, other):
 
 pages = defaultdict(list)
 for page in read_corpus(Path(sys.argv[1])):
-    ink = [drawn for unit in page.units for drawn in unit.trace.drawn()]
+    ink = [Stroke.through(points) for unit in page.units for points in unit.trace.strokes()]
     pages[page.writer].append((ink, "".join(unit.text for unit in page.units).replace(" ", "")))
-writers = list(pages.values())
 
-toolkit = Toolkit.choose(PLUGINS)
-enrolled = [
-    [each.statistic for page in read_whole(toolkit, [ink for ink, _ in own[:4]]) for each in page] for own in writers
-]
-context = Context(gallery_of(toolkit, enrolled, trained_weights(toolkit, None)), Policy())
-corrections = {number: adapt(own[:4]) for number, own in enumerate(writers, 1)}
+site, corrections = Site(), {}
+for writer, own in pages.items():
+    site.enroll(writer, [ink for ink, _ in own[:4]])
+    corrections[writer] = adapt(own[:4])
 
 errors, characters = Counter(), 0
-for number, own in enumerate(writers, 1):
-    for (ink, truth), decisions in zip(own[4:], run_offline(context, [ink for ink, _ in own[4:]]), strict=True):
-        turns = list({decision.turn: decision for decision in decisions}.values())
-        stops = [*(turn.first for turn in turns[1:]), len(ink)]
+for writer, own in pages.items():
+    for (ink, truth), verdicts in zip(own[4:], site.timelines([ink for ink, _ in own[4:]]), strict=True):
+        turns = list({verdict.turn: verdict for verdict in verdicts}.values())
+        stops = [*(turn.strokes[0] for turn in turns[1:]), len(ink)]
         routed = [
-            read(ink[turn.first : stop], corrections.get(turn.writer)) for turn, stop in zip(turns, stops, strict=True)
+            read(ink[turn.strokes[0] : stop], corrections.get(turn.writer))
+            for turn, stop in zip(turns, stops, strict=True)
         ]
-        texts = {"generic": read(ink), "routed": "".join(routed), "perfect": read(ink, corrections[number])}
+        texts = {"generic": read(ink), "routed": "".join(routed), "perfect": read(ink, corrections[writer])}
         errors.update({way: edit_distance(text.replace(" ", ""), truth) for way, text in texts.items()})
         characters += len(truth)
 print(

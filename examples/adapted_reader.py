@@ -13,25 +13,17 @@ import hashlib
 import json
 import sys
 from collections import defaultdict
+from itertools import groupby
 from pathlib import Path
 
 import aiomqtt
 import numpy as np
 
-from wid_neural.decoding import spikes_in
-from wid_stream import Stroke
-from wid_stream.client.access import broker_nodes
-from wid_stream.client.trouble import explain
-from wid_stream.engine.analysis import read_whole
-from wid_stream.engine.toolkit import Toolkit
-from wid_stream.errors import UserError
-from wid_stream.plugin.discovery import Plugins
-from wid_stream.plugin.ink_files import files_in, read_ink
-from wid_stream.settings import load_settings
+from wid_stream import Site, UserError, broker_nodes, load_settings, read_ink
 
-PLUGINS = Plugins()
-TOOLKIT = Toolkit.choose(PLUGINS, ["style"])
-ALPHABET = TOOLKIT.recognizer.alphabet
+SITE = Site(matcher="style")  # it only reads, so nobody is enrolled
+RECOGNIZER = SITE.toolkit().recognizer
+ALPHABET = RECOGNIZER.alphabet
 SOFTENING = 0.7  # so that a letter which the generic reader got wrong can still be aligned
 
 
@@ -40,16 +32,15 @@ def softmax(values):
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def observe(drawn):
+def observe(ink):
     """For each step of the ink: the generic reader's outputs, and features to correct them from."""
-    (readings,) = read_whole(TOOLKIT, [drawn])
-    if not readings:
+    if not (pieces := SITE.read(ink)):
         return None
-    outputs, places = TOOLKIT.recognizer.run([each.piece.frames.values for each in readings])
+    outputs, places = RECOGNIZER.run([piece.frames.values for piece in pieces])
     # Pieces end between words, so a space goes after each.
     space = 20 * np.eye(outputs.shape[1], dtype=np.float32)[[1 + ALPHABET.index(" ")]]
     generic = np.concatenate([part for place in places for part in (outputs[place], space)])
-    style = np.concatenate([np.pad(each.piece.features["style"], ((0, 1), (0, 0))) for each in readings])
+    style = np.concatenate([np.pad(piece.features["style"], ((0, 1), (0, 0))) for piece in pieces])
     features = np.c_[(generic - generic.mean(axis=1, keepdims=True)) / 4, style]
     return generic, features * (generic != space).any(axis=1, keepdims=True)
 
@@ -79,7 +70,7 @@ def aligned(generic, text):
 
 def adapt(pages, updates=60, rate=1.0, decay=0.002):
     """A linear correction to the generic reader's outputs, from (ink, transcription) pairs."""
-    seen = [(*observed, text) for drawn, text in pages if (observed := observe(drawn))]
+    seen = [(*observed, text) for ink, text in pages if (observed := observe(ink))]
     generic, features = (np.concatenate(column) for column in list(zip(*seen, strict=True))[:2])
     targets = np.concatenate([aligned(outputs, text) for outputs, _, text in seen])
     correction = velocity = np.zeros((features.shape[1], generic.shape[1]), dtype=np.float32)
@@ -90,13 +81,13 @@ def adapt(pages, updates=60, rate=1.0, decay=0.002):
     return correction
 
 
-def read(drawn, correction=None):
-    if not (observed := observe(drawn)):
+def read(ink, correction=None):
+    if not (observed := observe(ink)):
         return ""
     generic, features = observed
     outputs = generic if correction is None else generic + features @ correction
-    (spikes,) = spikes_in(outputs, [slice(0, len(outputs))], ALPHABET)
-    return "".join(" " * spike.starts_word + spike.symbol for spike in spikes)
+    # A letter is read wherever the best output changes to one. Output 0 is the blank.
+    return "".join(ALPHABET[code - 1] for code, _ in groupby(outputs.argmax(axis=1)) if code).strip()
 
 
 async def consume(corrections, access, prefix):
@@ -112,19 +103,21 @@ async def consume(corrections, access, prefix):
             held = turns[body["pen"], body["session"]]
             # Later ink for a stroke replaces earlier, which takes care of repeats and of corrections.
             for each in body.get("ink", ()):
-                held[each["seq"]] = body["turn"], route, Stroke(each["x"], each["y"]).drawn()
+                held[each["seq"]] = body["turn"], route, {"x": each["x"], "y": each["y"]}
             if body["kind"] == "end":
                 by_turn = defaultdict(list)
-                for _, (turn, route, drawn) in sorted(turns.pop((body["pen"], body["session"])).items()):
-                    by_turn[turn, route].append(drawn)
+                for _, (turn, route, stroke) in sorted(turns.pop((body["pen"], body["session"])).items()):
+                    by_turn[turn, route].append(stroke)
                 for (turn, route), ink in by_turn.items():
                     line = {"pen": body["pen"], "turn": turn, "route": route, "text": read(ink, corrections.get(route))}
                     print(json.dumps(line), flush=True)
 
 
 def transcribed(folder):
-    inks = [path for path in files_in(folder) if path.suffix.lower() != ".txt"]
-    return [(read_ink(path, plugins=PLUGINS).drawn, path.with_suffix(".txt").read_text("utf-8-sig")) for path in inks]
+    inks = [
+        path for path in sorted(folder.glob("[!.]*.*")) if path.with_suffix(".txt").exists() and path.suffix != ".txt"
+    ]
+    return [(read_ink(path), path.with_suffix(".txt").read_text("utf-8-sig")) for path in inks]
 
 
 if __name__ == "__main__":
@@ -142,4 +135,4 @@ if __name__ == "__main__":
     try:
         asyncio.run(consume(adapted, access, settings.prefix))
     except aiomqtt.MqttError as error:
-        sys.exit(f"error: {explain(access, error)}")
+        sys.exit(f"error: the broker at {access}: {error}")

@@ -75,7 +75,8 @@ def test_workers_change_neither_the_verdicts_nor_their_order(command, tmp_path, 
     alone = command("identify", "--json", *files)
     assert [each["file"] for each in shared.records] == [str(file) for file in files[1:]]
     assert [each | {"time": 0} for each in shared.records] == [each | {"time": 0} for each in alone.records]
-    assert (shared.status, shared.err) == (1, alone.err)
+    errors = [[line for line in ran.err.splitlines() if not line.startswith("Identifying")] for ran in (shared, alone)]
+    assert (shared.status, errors[0]) == (1, errors[1])
 
 
 def test_workers_enroll_and_refuse_in_order(command, tmp_path):

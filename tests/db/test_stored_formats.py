@@ -5,8 +5,9 @@ import zipfile
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from rig import BEN, ROOT, ZOE, Desk, page_by, site_at
+from rig import BEN, ROOT, SEVEN, ZOE, Desk, page_by, site_at
 
+from wid_stream import read_ink
 from wid_stream.db import groups, schema, writers
 from wid_stream.db.database import MIGRATIONS
 from wid_stream.exams.report import sitting_report
@@ -24,6 +25,26 @@ def test_the_migrations_build_todays_schema(site, part):
 def test_every_earlier_schema_has_a_store():
     *earlier, _ = sorted({path.name[:4] for path in MIGRATIONS.glob("*/*_*.py")})
     assert {path.stem for path in STORES} >= set(earlier)
+
+
+def test_a_store_that_was_in_use_carries_on(tmp_path):
+    """Its daemon was stopped amid a sitting, with an alert reviewed, and amid Zoë's session on a tablet."""
+    zipfile.ZipFile(ROOT / "tests" / "stores" / "running" / "0002.zip").extractall(tmp_path)
+    site = site_at(tmp_path)
+    desk = Desk(site)
+    desk.follow()
+    assert [(each.name, each.samples) for each in site.writers.list()] == [(SEVEN, 2), (BEN, 2), (ZOE, 2)]
+    before = sitting_report(site, "exam")
+    assert [(seat.candidate, seat.state) for seat in before.seats] == [(BEN, "mismatched"), (SEVEN, "confirmed")]
+    assert (before.state, desk.alerts) == ("open", [])
+
+    rest_of_zoe, stranger = (read_ink(tmp_path / "later" / f"{name}.json").strokes for name in ("zoe", "stranger"))
+    desk.send("tablet", rest_of_zoe, 60, end=True)
+    assert (desk.final("tablet")["writer"], desk.final("tablet")["strokes"]) == (ZOE, [0, 60 + len(rest_of_zoe)])
+    desk.send("seven-pen", stranger, before.seats[1].strokes, end=True)
+    assert [(alert["claimed"], alert["alert"]) for alert in desk.alerts] == [(SEVEN, "other_hand_midway")]
+    (reviewed,), (raised,) = (seat.alerts for seat in sitting_report(site, "exam").seats)
+    assert (reviewed.review, reviewed.note, raised.review) == ("confirmed", "another hand", "unreviewed")
 
 
 @pytest.mark.parametrize("archive", STORES, ids=lambda path: path.stem)

@@ -24,6 +24,7 @@ from wid_stream.cli import (
     pens,
     plugins,
     replay,
+    samples,
     search,
     serve,
     sitting,
@@ -38,6 +39,7 @@ from wid_stream.errors import UserError
 app = group("Tells who is writing with a digital pen, live, from any text.")
 for command in (
     demo.demo,
+    samples.samples,
     serve.serve,
     broker_config.broker_config,
     doctor.doctor,

@@ -1,0 +1,45 @@
+"""The manual's examples run, and give what it says that they give."""
+
+import ast
+import re
+import shutil
+
+import pytest
+from rig import ROOT
+
+import wid_stream
+from wid_stream.lab.sample_files import write_sample_files
+
+
+@pytest.fixture(scope="module")
+def sample_ink(tmp_path_factory):
+    write_sample_files(folder := tmp_path_factory.mktemp("samples"))
+    return folder
+
+
+@pytest.fixture
+def _beside_the_samples(sample_ink, tmp_path, monkeypatch):
+    shutil.copytree(sample_ink, tmp_path / "ink")
+    monkeypatch.chdir(tmp_path)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.usefixtures("_beside_the_samples")
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_python_example_prints_what_its_comments_say(page, capsys):
+    (example,) = [block for block in blocks(page, "python") if "import Site" in block]
+    exec(example, {})
+    assert capsys.readouterr().out.split() == re.findall(r"print\(.*\)  # (\S+)", example) != []
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").rglob("*.py")), ids=lambda path: path.name)
+def test_an_example_imports_only_the_public_api(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            assert not [each.name for each in node.names if each.name.startswith("wid_") and each.name != "wid_stream"]
+        elif isinstance(node, ast.ImportFrom) and node.module.startswith("wid_"):
+            assert node.module == "wid_stream"
+            assert all(hasattr(wid_stream, each.name) for each in node.names)
