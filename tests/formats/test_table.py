@@ -42,6 +42,7 @@ def test_a_log_reads_the_same_however_it_was_saved(way):
         ("Status", "TRUE TRUE FALSE FALSE TRUE TRUE"),
         ("state", "down down up up down down"),
         ("event", "pointerdown pointerup pointermove pointermove pointerdown pointermove"),
+        ("type", "pointerdown pointerup pointermove pointermove pointerdown pointermove"),
         ("pen_up", "0 1 1 1 0 1"),
         ("pressure", "5 5 0 0 5 5"),
         ("tool", "pen pen eraser highlighter pen pen"),

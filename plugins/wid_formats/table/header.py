@@ -18,7 +18,8 @@ NAMES = {
     "lift": ("penup", "up", "isup", "lift", "hover", "inair"),
     "last": ("eos", "endofstroke", "strokeend"),
     "tool": ("tool", "tooltype"),
-    "device": ("pointertype", "pointerkind", "touchtype", "inputtype", "devicetype", "input", "device", "type", "kind"),
+    "device": ("pointertype", "pointerkind", "touchtype", "inputtype", "devicetype", "input", "device", "kind"),
+    "type": ("type",),  # a browser's name for the event, and some apps' for the tool
     "pointer": ("pointerid", "touchid"),
 }
 ROLES = {name: (role, rank) for role, names in NAMES.items() for rank, name in enumerate(names)}

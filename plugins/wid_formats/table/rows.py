@@ -8,7 +8,7 @@ from wid_formats.table.columns import Columns
 PEN = re.compile("pen|stylus", re.IGNORECASE)
 HAND = re.compile("touch|finger|direct|mouse", re.IGNORECASE)
 PALM = re.compile("palm", re.IGNORECASE)
-TOOL_ROLES = ("tool", "device")
+TOOL_ROLES = ("tool", "device", "type")
 
 
 def pen_rows(columns: Columns) -> Columns:

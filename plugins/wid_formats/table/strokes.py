@@ -104,11 +104,14 @@ def _labels(columns: Columns) -> list[str]:
 
 def _stated(columns: Columns) -> list[Pen]:
     role = next((role for role in STATES if any(columns.cells.get(role, ()))), None)
+    cells = columns.cells.get(role or "type", [])
     if role is None:
-        return []
-    known = {cell: STATES[role].get(_event(cell)) for cell in set(columns.cells[role])}
+        if not (cells and all(_event(cell) in EVENTS for cell in set(cells))):
+            return []
+        role = "state"
+    known = {cell: STATES[role].get(_event(cell)) for cell in set(cells)}
     states = []
-    for line, cell in zip(columns.lines, columns.cells[role], strict=True):
+    for line, cell in zip(columns.lines, cells, strict=True):
         if (state := known[cell]) is None:
             raise ValueError(f"line {line}: the pen's state is {cell!r}; use 1 and 0, or down, move and up")
         states.append(state)

@@ -1,5 +1,7 @@
 """Short-lived tokens for pens in apps, and a record of each sitting that is only ever added to."""
 
+import unicodedata
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -11,6 +13,7 @@ Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     _keep_each_sittings_record()
+    _compose_group_names()
     op.create_table(
         "pen_tokens",
         sa.Column("digest", sa.LargeBinary(), primary_key=True),
@@ -72,3 +75,18 @@ def _give_reviews_keys() -> None:
         sa.Column("at", sa.Double(), nullable=False),
     )
     op.bulk_insert(reviews, [{"id": key, **row} for key, row in enumerate(old, start=1)])
+
+
+def _compose_group_names() -> None:
+    """An accent could be stored in either Unicode form, which made two groups of one."""
+    connection = op.get_bind()
+    memberships = sa.table("memberships", sa.column("writer_id"), sa.column("group_name"))
+    pens = sa.table("pens", sa.column("group_name"))
+    for name in set(connection.scalars(sa.union(sa.select(memberships.c.group_name), sa.select(pens.c.group_name)))):
+        if name and (composed := unicodedata.normalize("NFC", name)) != name:
+            in_both = sa.select(memberships.c.writer_id).where(memberships.c.group_name == composed).correlate(None)
+            op.execute(
+                memberships.delete().where(memberships.c.group_name == name, memberships.c.writer_id.in_(in_both))
+            )
+            for table in (memberships, pens):
+                op.execute(table.update().where(table.c.group_name == name).values(group_name=composed))
