@@ -13,6 +13,8 @@ NEED_A_STORE = (  # noqa: SIM905
     "groups import list.csv; pens add p; pens revoke p; pens list; pens set p --group g; pens enroll p W; "
     "pens confirm p; pens discard p; sitting create S list.csv; sitting list; sitting open S; sitting status S; "
     "sitting alerts S; sitting review 1/1 --confirm --note n; sitting move S W --pen p; sitting exempt S W; "
+    "sitting show S W; sitting add S W --pen p; sitting remove S W; sitting spot-check 1/1; "
+    "sitting appeal S W --out pack.zip; "
     "sitting close S; sitting report S; sitting replay S; sitting hold S; sitting delete S; tokens list; "
     "tokens revoke 1; accounts add c; accounts revoke c; accounts renew-daemon; accounts list"
 ).split("; ")

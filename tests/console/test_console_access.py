@@ -26,6 +26,8 @@ ALLOWED = {
         *("GET /me", "GET /openapi.json", "GET /sittings", "POST /sittings", "GET /sittings/1"),
         *("GET /sittings/1/report", "POST /sittings/1/open", "POST /sittings/1/close", "PATCH /sittings/1/seats/1"),
         *("PUT /alerts/1/1/review", "GET /alerts/1/1/evidence", "GET /seats/1/evidence"),
+        *("POST /sittings/1/seats", "DELETE /sittings/1/seats/1", "GET /sittings/1/seats/1/appeal"),
+        *("POST /spot-checks", "POST /spot-checks/from-file", "POST /seats/1/spot-check/finish"),
     },
 }
 PUBLIC_NAME = "console.test"

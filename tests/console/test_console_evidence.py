@@ -55,7 +55,7 @@ def test_identify_explains_a_verdict_with_its_models_and_settings(explain, site)
 
 def test_a_change_of_hand_is_marked(explain):
     handed_over = explain(page_by(ZOE) + page_by(BEN), "--timeline")
-    assert (f"Evidence: Identified as {BEN}" in handed_over.text, handed_over.changes) == (True, 1)
+    assert (f"Two hands: {ZOE}, then {BEN}" in handed_over.text, handed_over.changes) == (True, 1)
     alerted = explain(page_by(ZOE) + page_by(BEN), "--timeline", "--claim", ZOE)
     assert ("Possibly another hand midway" in alerted.text, alerted.changes) == (True, 1)
     assert "reason for a person to look" in alerted.text

@@ -4,7 +4,8 @@ import time
 
 import pytest
 import sqlalchemy as sql
-from rig import BEN, NAMES, SEVEN, STRANGER, ZOE, Hall, enroll_pages, eventually, message, page_by, real_page, site_at
+from rig import BEN, SEVEN, STRANGER, ZOE, Hall, enroll_pages, eventually, message, page_by, real_page, site_at
+from sitting_rig import alerts, backdate, open_sitting, states
 
 from wid_stream.daemon import registry_view
 from wid_stream.daemon.seating import Attribution, charge
@@ -13,38 +14,6 @@ from wid_stream.db.directory import PenAssignment
 from wid_stream.exams.report import sitting_report
 
 pytestmark = pytest.mark.both_stores
-
-
-def open_sitting(command, tmp_path, candidates, *options):
-    rows = "".join(f"{name},p{number},A{number}\n" for number, name in enumerate(candidates))
-    (plan := tmp_path / "plan.csv").write_text(f"candidate,pen,seat\n{rows}", encoding="utf-8")
-    assert command("sitting", "create", "exam", plan, *options).status == 0
-    assert command("sitting", "open", "exam").status == 0
-
-
-def backdate(site, seconds):
-    """As if the sitting had opened that long ago. Returns when."""
-    opened = time.time() - seconds
-    with site.store.editing() as edit:
-        edit.connection.execute(schema.sittings.update().values(opened_at=opened))
-        edit.connection.execute(schema.placements.update().values(since=opened))
-    return opened
-
-
-def states(site):
-    return {seat.candidate: seat.state for seat in sitting_report(site, "exam").seats}
-
-
-def alerts(site):
-    seats = sitting_report(site, "exam").seats
-    return {seat.candidate: [(each.alert, each.likely) for each in seat.alerts] for seat in seats if seat.alerts}
-
-
-@pytest.fixture
-def exam(desk, command, tmp_path):
-    open_sitting(command, tmp_path, [*NAMES, "=Nobody"])
-    desk.follow()
-    return desk
 
 
 def test_seat_states(exam, site, command):
@@ -77,7 +46,7 @@ def test_a_stand_in_a_return_a_review_and_the_report(exam, site, command, tmp_pa
         "exam",
     )
     assert abs(raised["strokes"][0] - len(page_by(ZOE))) <= 10
-    assert (returned["alert"], states(site)[ZOE]) == ("right_hand_returned", "confirmed")
+    assert (returned["alert"], states(site)[ZOE]) == ("right_hand_returned", "earlier alert")
 
     assert command("sitting", "review", returned["id"], "--confirm", "--note", "x").status == 1
     assert command("sitting", "review", raised["id"], "--dismiss", "--note", "@wrote with a bandage").status == 0
@@ -131,7 +100,7 @@ def test_nobody_outside_the_sitting_is_named_and_profiles_are_pinned(desk, site,
 
 def test_a_candidate_with_no_profile_is_watched_for_a_change(exam, site):
     exam.send("p3", page_by(STRANGER))
-    assert states(site)["=Nobody"] == "short of ink"
+    assert states(site)["=Nobody"] == "unverified"
     exam.send("p3", page_by(BEN), len(page_by(STRANGER)))
     assert alerts(site) == {"=Nobody": [("other_hand_midway", BEN)]}
 
@@ -195,8 +164,19 @@ def test_a_rehearsal_measures_the_rate(desk, site, command, tmp_path):
         for part in range(11):  # from minute 5 to minute 35
             desk.send(pen, ink[size * part :][:size], size * part, at=1000 * (opened + 300 + 180 * part))
     said = command("sitting", "report", "exam").err
-    assert "1 alert in 1 candidate-hours" in said
-    assert "come at 1 an hour, and with 95% confidence at no more than 4.7" in said
+    assert "1 alert in 1 monitored hour." in said
+    assert "come at 1 an hour for each candidate, and with 95% confidence at no more than 4.7" in said
+
+    def forecast():
+        return command("sitting", "create", "next", tmp_path / "plan.csv", "--hours", 3, "--dry-run").out
+
+    assert "In the manual's measurements" in forecast()
+    command("sitting", "close", "exam")
+    desk.follow()
+    assert "in 3 hours: 6, and with 95% confidence at most 28.4. This site's rehearsals had 1 alert" in forecast()
+    with (site.settings.data / "settings.toml").open("a") as settings:
+        settings.write("false_alarms_per_hour = 0.001\n")
+    assert "no rehearsal with these models and settings" in forecast()
 
 
 @pytest.mark.system

@@ -1,9 +1,12 @@
+"""`wid-stream sitting`: the commands about a sitting as a whole."""
+
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wid_stream.cli import sitting_alerts, sitting_seats
 from wid_stream.cli.common import (
     AsJson,
     Columns,
@@ -18,13 +21,15 @@ from wid_stream.cli.common import (
     say,
     table,
 )
+from wid_stream.cli.sitting_seats import Name
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
     from wid_stream.exams.report import SittingReport
 
 app = group("Watch an exam. An alert is a reason for a person to look, and never a finding of misconduct.")
-Name = Annotated[str, typer.Argument(metavar="SITTING")]
+app.add_typer(sitting_seats.app)
+app.add_typer(sitting_alerts.app)
 
 
 @app.command()
@@ -41,34 +46,35 @@ def create(
 ) -> None:
     """Make a sitting from a seat plan."""
     from wid_stream.exams import sittings
+    from wid_stream.exams.dry_run import check_plan
     from wid_stream.exams.seat_plan import HEADINGS, read_seat_plan
     from wid_stream.tables import parse_choices
 
     site = open_site(data, config)
-    checked = read_seat_plan(site, plan, chosen=parse_choices(columns or ()))
-    for remark in checked.notes:
+    read = read_seat_plan(site, plan, chosen=parse_choices(columns or ()))
+    for remark in read.notes:
         note(f"note: {remark}")
-    if dry_run and checked.seats:
-        used = (f"{role} from {' or '.join(map(repr, headings))}" for role, headings in checked.columns.items())
+    if dry_run and read.seats:
+        used = (f"{role} from {' or '.join(map(repr, headings))}" for role, headings in read.columns.items())
         note(f"read {'; '.join(used)}")
-        rows = [(line, *seat) for line, seat in zip(checked.lines, checked.seats, strict=True)]
+        rows = [(line, *seat) for line, seat in zip(read.lines, read.seats, strict=True)]
         table(("row", "candidate", "pen", "seat"), rows)
-    say(counted(len(checked.seats), "candidate"))
-    for candidate in checked.unknown:
+    found = check_plan(site, name, read, hours)
+    say(counted(found.candidates, "candidate"))
+    for candidate in found.unknown:
         say(f"not enrolled, so watched only for a change of hand: {candidate}")
-    for candidate in checked.thin:
+    for candidate in found.thin:
         say(f"thin profile, so more likely to draw a false alarm: {candidate}")
-    for fault in checked.faults:
+    for warning in found.warnings:
+        say(f"warning: {warning}")
+    for fault in found.faults:
         say(f"must be mended: {fault}")
-    expected = len(checked.seats) * hours * site.policy.false_alarms_per_hour
-    say(
-        f"false alarms to expect in {hours:g} hours: {expected:.2f} at the set rate, which only a rehearsal can confirm"
-    )
-    if checked.faults:
+    say(found.forecast.text)
+    if found.faults:
         hint = f"name its columns with --column ROLE=HEADING, where the roles are {', '.join(HEADINGS)}"
-        raise UserError("the seat plan has faults, so no sitting was made", "" if checked.columns else hint)
+        raise UserError("there are faults to mend, so no sitting was made", "" if read.columns else hint)
     if not dry_run:
-        sittings.create(site, name, checked, rehearsal, keep_days)
+        sittings.create(site, name, read, rehearsal, keep_days)
         say(f"created {name}; `wid-stream sitting open` starts it")
 
 
@@ -95,78 +101,16 @@ def open_(name: Name, data: Data = None, config: Config = None) -> None:
 def status(name: Name, as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """Show every seat's state."""
     report = _report(name, data, config)
-    rows = [(s.seat, s.candidate, s.pen, s.state, s.characters, len(s.alerts), s.remark) for s in report.seats]
-    table(("seat", "candidate", "pen", "state", "characters", "alerts", "remark"), rows, as_json)
-
-
-@app.command()
-def alerts(name: Name, as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
-    """List the alerts, with the ids that `review` takes."""
     rows = [
         (
-            each.id,
-            seat.seat,
-            seat.candidate,
-            each.alert,
-            each.likely,
-            each.raised,
-            each.returned,
-            each.review,
-            each.note,
+            *(seat.seat, seat.candidate, seat.pen, seat.state, seat.characters, len(seat.alerts)),
+            *(seat.coverage.verified, " ".join(question.text for question in seat.questions), seat.remark),
         )
-        for seat in _report(name, data, config).seats
-        for each in seat.alerts
+        for seat in report.seats
     ]
-    table(("id", "seat", "candidate", "alert", "likely", "raised", "returned", "review", "note"), rows, as_json)
-
-
-@app.command()
-def review(
-    alert: str,
-    confirm: Annotated[bool, typer.Option("--confirm/--dismiss", help="Whether the hand did differ.")],
-    text: Annotated[str, typer.Option("--note", help="What you saw.")],
-    data: Data = None,
-    config: Config = None,
-) -> None:
-    """Record a person's judgement of an alert."""
-    from wid_stream.exams.alerts import review
-
-    review(open_site(data, config), alert, confirm, text)
-    say(f"{'confirmed' if confirm else 'dismissed'} {alert}")
-
-
-@app.command()
-def move(
-    name: Name,
-    candidate: str,
-    pen: Annotated[str | None, typer.Option(metavar="ID", help="Their pen from now on.")] = None,
-    seat: Annotated[str | None, typer.Option(help="Their seat from now on.")] = None,
-    data: Data = None,
-    config: Config = None,
-) -> None:
-    """Replace a candidate's pen, or move them to another seat."""
-    from wid_stream.exams import seats
-
-    if pen is None and seat is None:
-        raise typer.BadParameter("give --pen, --seat or both")
-    if holder := seats.reseat(open_site(data, config), name, candidate, pen, seat):
-        note(f"warning: {holder} had that pen, and is not watched until they are given another")
-    say(f"moved {candidate}")
-
-
-@app.command()
-def exempt(
-    name: Name,
-    candidate: str,
-    end: Annotated[bool, typer.Option("--end", help="Watch them again.")] = False,
-    data: Data = None,
-    config: Config = None,
-) -> None:
-    """Neither score nor keep a candidate's ink from now on, as when they have a scribe."""
-    from wid_stream.exams import seats
-
-    seats.reseat(open_site(data, config), name, candidate, exempt=not end)
-    say(f"{candidate} is {'watched again' if end else 'exempt'}")
+    table(
+        ("seat", "candidate", "pen", "state", "characters", "alerts", "verified", "questions", "remark"), rows, as_json
+    )
 
 
 @app.command()
@@ -189,12 +133,16 @@ def report(
     """Report on every seat, as CSV or JSON."""
     import msgspec
 
-    from wid_stream.exams.report import as_csv, rehearsal_outcome
+    from wid_stream.exams.error_rates import rehearsal_outcome
+    from wid_stream.exams.report import PENDING
+    from wid_stream.exams.report_csv import as_csv
 
     made = _report(name, data, config)
     as_json = as_json or bool(out and out.suffix.lower() == ".json")
     content = msgspec.json.encode(made) + b"\n" if as_json else as_csv(made)
     (out.write_bytes if out else sys.stdout.buffer.write)(content)
+    if made.analysis_pending:
+        note(f"warning: {PENDING}")
     note(rehearsal_outcome(made) if made.rehearsal else made.caution)
 
 
@@ -207,7 +155,7 @@ def replay(name: Name, data: Data = None, config: Config = None) -> None:
     for seat in (differing := [each for each in seats if each.recorded != each.replayed]):
         say(f"{seat.candidate}: recorded {seat.recorded}, but the replay gives {seat.replayed}")
     if differing:
-        raise UserError("the replay differs; has a candidate been erased, or is the daemon still catching up?")
+        raise UserError("the replay differs; has a candidate been added or erased, or is the daemon still catching up?")
     say(f"the replay of {counted(len(seats), 'seat')} gives the same alerts")
 
 
@@ -215,13 +163,19 @@ def replay(name: Name, data: Data = None, config: Config = None) -> None:
 def hold(
     name: Name,
     release: Annotated[bool, typer.Option("--release", help="Let the evidence expire again.")] = False,
+    yes: Yes = False,
     data: Data = None,
     config: Config = None,
 ) -> None:
     """Keep the evidence past its time, as for an appeal."""
     from wid_stream.exams import sittings
 
-    sittings.hold(open_site(data, config), name, not release)
+    site = open_site(data, config)
+    sitting = sittings.named(site, name)
+    if release and sitting.held and sitting.is_past_keep_time() and not yes:
+        question = f"The time to keep {name!r} has passed, so all its evidence is deleted at once. Release the hold?"
+        yes = typer.confirm(question, abort=True, err=True)
+    sittings.hold(site, name, not release, delete_now=yes)
     say(f"the evidence of {name} is {'no longer' if release else 'now'} under a hold")
 
 

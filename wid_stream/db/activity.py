@@ -34,7 +34,8 @@ class Activity(msgspec.Struct):
         index = bisect_left(self.marks, position, key=lambda mark: mark[0])
         if not (around := self.marks[max(index - 1, 0) : index + 1]):
             return self.runs[-1][1] if self.runs else 0.0
-        return float(np.interp(position, *zip(*around, strict=True)))
+        positions, times = zip(*around, strict=True)
+        return float(np.interp(position, positions, times))
 
     def add_mark(self, position: int, when: float) -> None:
         """Note a stroke's time. Positions must rise."""
@@ -77,7 +78,7 @@ def _read(journal: Database, watches: Collection[int]) -> tuple[dict[int, Activi
         minutes = [row for query in queries for row in connection.execute(query).all()]
     found = {watch: blobs.load(stored[watch], Activity) if watch in stored else Activity() for watch in watches}
     cursors: dict[int, int] = {}
-    marks = defaultdict(list)
+    marks: dict[int, list[tuple[int, float]]] = defaultdict(list)
     for watch, counts, first, last, strokes, lowest, highest in minutes:
         activity, cursors[watch] = found[watch], max(cursors.get(watch, 0), highest + 1)
         activity.strokes += strokes

@@ -1,7 +1,11 @@
-"""What the watches have found, as the daemon recorded it."""
+"""What the watches have found, as the daemon recorded it.
+
+After a change of models a watch's ink is read again. Findings are never deleted, so one episode may be found in
+several readings.
+"""
 
 from collections.abc import Collection
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import sqlalchemy as sql
@@ -21,6 +25,11 @@ class StoredFinding(NamedTuple):
     first: int
     stop: int
     at: float
+    reading: int
+    strength: float | None
+    manner: str | None
+    repeats: int | None  # the number of an earlier reading's finding about the same ink
+    notes: tuple[str, ...]
 
     @property
     def is_alert(self) -> bool:
@@ -29,30 +38,69 @@ class StoredFinding(NamedTuple):
 
 
 class StoredEpisode(NamedTuple):
-    """An alert, and the finding that ended its episode if there is one."""
+    """A time for which another hand seemed to write."""
 
-    alert: StoredFinding
-    end: StoredFinding | None
+    alerts: tuple[StoredFinding, ...]  # from each reading that found it
+    following: StoredFinding | None  # the next finding in the latest of those readings
+
+    @property
+    def alert(self) -> StoredFinding:
+        """The alert that was published."""
+        return self.alerts[0]
+
+    @property
+    def latest(self) -> StoredFinding:
+        """The same, as the latest reading found it."""
+        return self.alerts[-1]
+
+    @property
+    def numbers(self) -> list[int]:
+        """The findings that a review of it may name."""
+        return [each.number for each in self.alerts]
+
+    @property
+    def end(self) -> StoredFinding | None:
+        """The finding that the right hand returned, if it did."""
+        return self.following if self.following and not self.following.is_alert else None
+
+    @property
+    def until(self) -> int | None:
+        """The position at which another hand took over, the right one or a third."""
+        return self.following.first if self.following else None
 
     @property
     def kind(self) -> str:
         """The alert's kind, as reports give it."""
-        return "seat_swap" if self.alert.swapped_with else self.alert.kind
+        return "seat_swap" if any(each.swapped_with for each in self.alerts) else self.alert.kind
 
 
-_COLUMNS = "watch_id", "count", "kind", "likely_id", "swapped_with", "first", "stop", "at"
+_COLUMNS = "watch_id", "count", *("kind", "likely_id", "swapped_with"), *StoredFinding._fields[5:]
 
 
 def findings_of(journal: Database, watches: Collection[int]) -> list[StoredFinding]:
     """Each watch's findings, in order."""
     query = sql.select(*(findings.c[name] for name in _COLUMNS)).where(findings.c.watch_id.in_(watches))
-    return [StoredFinding(*row) for row in journal.rows(query.order_by(findings.c.watch_id, findings.c["count"]))]
+    rows = journal.rows(query.order_by(findings.c.watch_id, findings.c["count"]))
+    return [StoredFinding._make([*row, tuple(notes.split(",")) if notes else ()]) for *row, notes in rows]
 
 
 def episodes_of(journal: Database, watches: Collection[int]) -> list[StoredEpisode]:
-    """Each watch's episodes, in order."""
-    return [
-        StoredEpisode(finding, following if following and following.watch == finding.watch else None)
-        for finding, following in pairwise([*findings_of(journal, watches), None])
-        if finding and finding.is_alert
-    ]
+    """Each watch's episodes, in the order in which they were first found."""
+    episodes: list[StoredEpisode] = []
+    for _, own in groupby(findings_of(journal, watches), key=lambda finding: finding.watch):
+        found: list[StoredEpisode] = []
+        for _, reading in groupby(own, key=lambda finding: finding.reading):
+            for finding, following in pairwise([*reading, None]):
+                if finding and finding.is_alert:
+                    _fold(found, StoredEpisode((finding,), following))
+        episodes += found
+    return episodes
+
+
+def _fold(found: list[StoredEpisode], new: StoredEpisode) -> None:
+    """Add an episode, or join it to the one of an earlier reading that it repeats."""
+    for index, old in enumerate(found):
+        if new.alert.repeats in old.numbers:
+            found[index] = StoredEpisode((*old.alerts, new.alert), new.following)
+            return
+    found.append(new)

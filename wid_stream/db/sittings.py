@@ -37,6 +37,10 @@ class Sitting(NamedTuple):
         """When its evidence is deleted, unless it is under a hold."""
         return self.closed_at + self.keep_days * 86_400 if self.closed_at else None
 
+    def is_past_keep_time(self) -> bool:
+        """Whether only a hold still keeps its evidence."""
+        return self.expires_at is not None and self.expires_at < time.time()
+
 
 class Placement(NamedTuple):
     """A candidate's pen and seat from one moment on. An empty pen means none."""
@@ -46,6 +50,10 @@ class Placement(NamedTuple):
     seat: str
     exempt: bool
     actor: str | None
+
+    def describe(self) -> str:
+        """The seat and the pen, in words."""
+        return f"seat {self.seat or 'none'}, pen {self.pen or 'none'}"
 
 
 class Seated(NamedTuple):
@@ -190,6 +198,14 @@ def add_history(edit: Edit, sitting: int, action: str, detail: str = "", watch: 
     """Add to a sitting's history. `detail` must hold no writer's name, since it may outlive their erasure."""
     entry = {"id": new_key(), "sitting_id": sitting, "watch_id": watch, "at": time.time(), "actor": edit.actor}
     edit.connection.execute(history.insert(), entry | {"action": action, "detail": detail})
+
+
+def record_erasure(edit: Edit, writer: int) -> None:
+    """Say in each sitting's history which seat goes with a writer who is about to be erased."""
+    for sitting in seated_in(edit.connection, writer):
+        for seat in seats(edit.connection, sitting.id).values():
+            if seat.writer == writer:
+                add_history(edit, sitting.id, "erase candidate", seat.now.describe())
 
 
 def history_of(connection: sql.Connection, sitting: int) -> list[HistoryEntry]:

@@ -29,18 +29,25 @@ def named(site: Installation, name: str, *states: SittingState) -> Sitting:
         return sittings.named(connection, name, *states)
 
 
+def name_fault(name: str, namesake: Sitting | None) -> str | None:
+    """Why a new sitting cannot have this name, given the sitting that has it now."""
+    if not (name := name.strip()) or len(name) > LONGEST_NAME or not name.isprintable():
+        return f"a sitting needs a name of up to {LONGEST_NAME} characters"
+    return f"there is a sitting named {name!r} already" if namesake else None
+
+
 def create(
     site: Installation, name: str, plan: SeatPlan, rehearsal: bool = False, keep_days: float = KEEP_DAYS
 ) -> Sitting:
     """Make a sitting from a seat plan that has no faults."""
     if plan.faults:
         raise UserError(f"mend the seat plan first: {'; '.join(plan.faults)}")
-    if not (name := name.strip()) or len(name) > LONGEST_NAME or not name.isprintable() or not 0 < keep_days < inf:
-        raise UserError(f"a sitting needs a name of up to {LONGEST_NAME} characters, and a time to keep its evidence")
+    if not 0 < keep_days < inf:
+        raise UserError("a sitting needs a time to keep its evidence")
     with site.store.editing() as edit:
-        if sittings.find(edit.connection, name):
-            raise UserError(f"there is a sitting named {name!r} already")
-        sitting = sittings.add(edit, name, rehearsal, keep_days)
+        if fault := name_fault(name, sittings.find(edit.connection, name)):
+            raise UserError(fault)
+        sitting = sittings.add(edit, name.strip(), rehearsal, keep_days)
         _record(edit, sitting, "create sitting")
         for seat in plan.seats:
             place(edit, new_watch(edit, sitting.id, writers.find_or_add(edit, seat.candidate)), seat.pen, seat.seat)
@@ -72,10 +79,15 @@ def close(site: Installation, name: str) -> None:
         _record(edit, sitting, "close sitting")
 
 
-def hold(site: Installation, name: str, held: bool) -> None:
-    """Keep the evidence past its time, or let it expire again."""
+def hold(site: Installation, name: str, held: bool, delete_now: bool = False) -> None:
+    """Keep the evidence past its time, or let it expire again. If its time has passed, that needs `delete_now`."""
     with site.store.editing() as edit:
         sitting = sittings.named(edit.connection, name)
+        if sitting.held and not held and sitting.is_past_keep_time() and not delete_now:
+            raise UserError(
+                f"the time to keep {name!r} has passed, so releasing the hold deletes all its evidence at once; "
+                "ask for that with delete_now",
+            )
         sittings.save(edit, sitting._replace(held=held))
         _record(edit, sitting, "hold evidence" if held else "release hold")
 

@@ -21,7 +21,8 @@ async def _page(console: Backend, token: Token, gather: Callable[[], cases.Case]
     def draw() -> str:
         page = render(console.site, case := gather())
         with console.site_of(token).store.editing() as edit:  # it shows someone's handwriting
-            edit.record("view evidence", case.subject, case.reference)
+            for writer in case.concerns or [None]:
+                edit.record("view evidence", writer, case.reference)
         return page
 
     return HTMLResponse(await console.read_ink(draw))

@@ -1,3 +1,5 @@
+"""The routes about a sitting as a whole."""
+
 from typing import Annotated, Literal
 
 import msgspec
@@ -18,8 +20,11 @@ from wid_stream.console.api.common import (
     gives,
     missing,
 )
-from wid_stream.exams import alerts, seats, sittings
-from wid_stream.exams.report import SittingReport, as_csv, rehearsal_outcome, sitting_report
+from wid_stream.exams import sittings
+from wid_stream.exams.dry_run import PlanCheck, check_plan
+from wid_stream.exams.error_rates import rehearsal_outcome
+from wid_stream.exams.report import SittingReport, alert_queue, sitting_report
+from wid_stream.exams.report_csv import as_csv
 from wid_stream.exams.seat_plan import read_seat_plan
 from wid_stream.site import Site
 from wid_stream.tables import parse_choices
@@ -28,6 +33,8 @@ router = APIRouter(tags=["Sittings"])
 
 
 class Sitting(BaseModel):
+    """One exam or rehearsal."""
+
     id: int
     name: str
     state: str
@@ -35,7 +42,7 @@ class Sitting(BaseModel):
     held: bool
 
 
-class PlanRow(BaseModel):
+class PlanRow(msgspec.Struct):
     """A seat as it was read, with its place in the file."""
 
     row: str
@@ -44,42 +51,31 @@ class PlanRow(BaseModel):
     seat: str
 
 
-class CheckedPlan(BaseModel):
-    id: int | None = Field(description="The new sitting, or null after a dry run.")
-    candidates: int
-    faults: list[str] = Field(description="Each must be mended before the sitting can be made.")
-    unknown: list[str] = Field(description="Not enrolled, so watched only for a change of hand.")
-    thin: list[str] = Field(description="With less than a full profile, so more likely to draw a false alarm.")
-    false_alarms_expected: float
-    notes: list[str] = Field(description="What was left out, or may have been misread.")
+class CheckedPlan(PlanCheck):
+    """A seat plan as it was read and checked. `id` is the new sitting's, or null after a dry run."""
+
+    id: int | None
+    false_alarms_expected: float  # the forecast's higher figure
+    notes: list[str]  # what was left out, or may have been misread
     rows: list[PlanRow]
-    headings: list[str] = Field(description="All that the plan's header has.")
-    columns: dict[str, list[str]] = Field(description="The headings that were used, by role.")
+    headings: list[str]  # all that the plan's header has
+    columns: dict[str, list[str]]  # the headings that were used, by role
 
 
 class Seats(msgspec.Struct):
+    """A sitting as it stands. `queue` has its alerts' ids, in the order in which to look at them."""
+
     report: SittingReport
+    queue: list[str]
     rehearsal_outcome: str | None
     taking_ink: bool
 
 
-class Reseating(Form):
-    pen: str | None = None
-    seat: Annotated[str, Field(max_length=100)] | None = None
-    exempt: bool | None = None
-
-
-class Reseated(BaseModel):
-    left_without_a_pen: str | None
-
-
 class Hold(Form):
+    """Whether the evidence is kept past its time."""
+
     held: bool
-
-
-class Review(Form):
-    confirmed: bool = Field(description="Whether the hand did differ.")
-    note: str = Field(max_length=4000)
+    delete_now: bool = Field(False, description="Needed to release a hold once that deletes the evidence at once.")
 
 
 def _name_of(console: Console, _: Staff, sitting: Key) -> str:
@@ -98,7 +94,7 @@ def list_the_sittings(console: Console, _: Staff) -> list[Sitting]:
     return [Sitting(**each._asdict(), state=each.state) for each in sittings.listing(console.site)]
 
 
-@router.post("/sittings", openapi_extra=UPLOAD)
+@router.post("/sittings", openapi_extra=UPLOAD, responses=gives(CheckedPlan))
 async def make_a_sitting(
     console: Console,
     token: Staff,
@@ -110,28 +106,26 @@ async def make_a_sitting(
     rehearsal: bool = False,
     dry_run: bool = False,
     column: Annotated[list[str] | None, Query(description="Which column is which, as `pen=Stylo`.")] = None,
-) -> CheckedPlan:
+) -> Response:
     """From a seat plan, sent as the body: CSV or a workbook with the columns candidate, pen and seat."""
     content = await request.body()
 
     def make(site: Site) -> CheckedPlan:
         plan, key = read_seat_plan(site, filename, content, parse_choices(column or ())), None
+        found = check_plan(site, name, plan, hours)
         if not dry_run:
             key = sittings.create(site, name, plan, rehearsal, keep_days).id
         return CheckedPlan(
+            **msgspec.structs.asdict(found),
             id=key,
-            candidates=len(plan.seats),
-            faults=plan.faults,
-            unknown=plan.unknown,
-            thin=plan.thin,
             notes=plan.notes,
             rows=[PlanRow(row=line, **seat._asdict()) for line, seat in zip(plan.lines, plan.seats, strict=True)],
             headings=plan.headings,
             columns=plan.columns,
-            false_alarms_expected=round(len(plan.seats) * hours * site.policy.false_alarms_per_hour, 2),
+            false_alarms_expected=found.forecast.high,
         )
 
-    return await console.change(token, make)
+    return as_json(await console.change(token, make))
 
 
 @router.get("/sittings/{sitting}", responses=gives(Seats))
@@ -139,7 +133,8 @@ async def show_every_seat(console: Console, name: Name) -> Response:
     """Each seat's state and alerts, as they stand."""
     report = await run_in_threadpool(sitting_report, console.site, name)
     outcome = rehearsal_outcome(report) if report.rehearsal else None
-    return as_json(Seats(report, outcome, not (await console.board.fleet()).trouble))
+    queue = [alert.id for _, alert in alert_queue(report)]
+    return as_json(Seats(report, queue, outcome, not (await console.board.fleet()).trouble))
 
 
 @router.get("/sittings/{sitting}/report", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
@@ -163,23 +158,10 @@ async def close_a_sitting(console: Console, token: Staff, name: Name) -> None:
     await console.change(token, lambda site: sittings.close(site, name))
 
 
-@router.patch("/sittings/{sitting}/seats/{watch}")
-async def change_a_seat(console: Console, token: Staff, name: Name, watch: Key, form: Reseating) -> Reseated:
-    """Replace the pen, move the candidate, or exempt them, from now on. Whoever had that pen is left with none."""
-    holder = await console.change(token, lambda site: seats.reseat(site, name, watch, form.pen, form.seat, form.exempt))
-    return Reseated(left_without_a_pen=holder)
-
-
-@router.put("/alerts/{watch}/{count}/review", status_code=204)
-async def review_an_alert(console: Console, token: Staff, watch: Key, count: Key, form: Review) -> None:
-    """Record a person's judgement. An alert's id is `watch/count`."""
-    await console.change(token, lambda site: alerts.review(site, f"{watch}/{count}", form.confirmed, form.note))
-
-
 @router.put("/sittings/{sitting}/hold", status_code=204)
 async def hold_the_evidence(console: Console, token: Administrator, name: Name, form: Hold) -> None:
     """Keep the evidence past its time, as for an appeal; or let it expire again."""
-    await console.change(token, lambda site: sittings.hold(site, name, form.held))
+    await console.change(token, lambda site: sittings.hold(site, name, form.held, form.delete_now))
 
 
 @router.delete("/sittings/{sitting}", status_code=204)

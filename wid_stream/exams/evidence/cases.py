@@ -6,31 +6,32 @@ from math import inf
 
 from wid_stream.db import sittings, writers
 from wid_stream.db.evidence import EvidenceKind, last_evidence, read_evidence
-from wid_stream.db.findings import findings_of
+from wid_stream.db.findings import episodes_of
 from wid_stream.db.journal import Journal
 from wid_stream.engine.context import Context
 from wid_stream.engine.feed import Numbered
 from wid_stream.engine.offline import run_offline
 from wid_stream.engine.outcomes import Decision, Finding
 from wid_stream.errors import UserError
-from wid_stream.exams.alerts import Episode, episodes
+from wid_stream.exams.alerts import HEADLINES, Episode
+from wid_stream.exams.history import OUTCOMES
 from wid_stream.exams.pins import pinned_context
-from wid_stream.exams.report import NO_PROFILE
+from wid_stream.exams.report import NO_PROFILE, sitting_report
 from wid_stream.plugin.ink_files import InkFile
 from wid_stream.wire import decode_stroke
 from wid_stream.writers.installation import Installation
 
 MOST_STROKES = 3000  # of live ink, to either side: nearly an hour of writing
-ALERTS = {
-    "other_hand_from_start": "Possibly another hand from the start",
-    "other_hand_midway": "Possibly another hand midway",
-    "seat_swap": "Possibly a swap of seats",
-}
+MOST_IN_A_HEADLINE = 5  # turns
+MODELS_CHANGED = "They changed after the sitting opened. This page uses the new ones, so it may differ from an alert."
 
 
 @dataclass
 class Case:
-    """Each of `runs` has its own unit and origin. `first` and `stop` bound the questioned strokes, by their numbers."""
+    """What a page of evidence is about.
+
+    Each of `runs` has its own unit and origin. `first` and `stop` bound the questioned strokes, by their numbers.
+    """
 
     headline: str
     context: Context
@@ -39,7 +40,9 @@ class Case:
     stop: int
     subject: int | None  # the writer with whom the ink is compared
     rivals: list[int]
+    concerns: list[int]  # the writers who are claimed or named, and not one who is merely the nearest
     doubted: bool = False  # an alert, so what differs matters more than what agrees
+    nearest_only: bool = False  # the subject is no match, but only the nearest of the enrolled
     changes: list[tuple[int, str]] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
     reference: str = ""  # for the audit log, so with no name in it
@@ -47,12 +50,14 @@ class Case:
 
 
 def of_file(site: Installation, context: Context, file: InkFile, claimed: int | None = None) -> Case:
+    """A file's ink, followed as the daemon would follow it."""
     case = _followed(site, context, list(enumerate(file.drawn)), claimed)
     case.facts, case.reference = {"File": file.name} | case.facts, "a file"
     return case
 
 
 def of_session(site: Installation, context: Context, pen: str, session: str) -> Case:
+    """The latest ink of a session that has not ended."""
     journal = Journal(site.store.journal)
     rows = journal.strokes(found.id, 0) if (found := journal.session(pen, session)) else []
     ink = [(row.number, decode_stroke(row.ink).drawn) for row in rows[-MOST_STROKES:] if row.ink and row.counts]
@@ -62,22 +67,26 @@ def of_session(site: Installation, context: Context, pen: str, session: str) -> 
         )
     case = _followed(site, context, ink, None)
     case.facts, case.reference = {"Pen": pen, "Session": session} | case.facts, f"pen {pen}"
+    if missing := rows[-1].number + 1 - sum(bool(row.ink and row.counts) for row in rows):
+        case.headline += ", with strokes missing"
+        case.facts["Missing strokes"] = f"{missing} of the first {rows[-1].number + 1} were lost, refused or too late"
     return case
 
 
-def of_seat(site: Installation, watch: int, count: int | None = None) -> Case:
-    """With `count`, one of the seat's alerts."""
+def of_seat(site: Installation, watch: int, count: int | None = None, for_candidate: bool = False) -> Case:
+    """A seat's latest ink or, with `count`, one of its alerts. `for_candidate` leaves out every other name."""
     store = site.store
     with store.registry.reading() as connection:
         if not ((sitting := sittings.of_watch(connection, watch)) and sitting.opened_at):
             raise UserError("there is no such seat in a sitting that has been opened")
         seat = sittings.seats(connection, sitting.id)[watch]
-    alert = next((each for each in episodes(site, [watch]) if each.id == f"{watch}/{count}"), None)
-    if count is not None and not alert:
+    stored = episodes_of(store.journal, [watch])
+    episode = next((each for each in stored if count in each.numbers), None)
+    if count is not None and not episode:
         raise UserError(f"there is no alert {watch}/{count}")
 
     latest = last_evidence(store.journal, watch)
-    middle = alert.first if alert else latest.position if latest else 0
+    middle = episode.alert.first if episode else latest.position if latest else 0
     rows = read_evidence(store.journal, watch, middle - MOST_STROKES, middle + MOST_STROKES)
     strokes = (row for row in rows if row.kind is EvidenceKind.STROKE)
     runs = [
@@ -87,18 +96,24 @@ def of_seat(site: Installation, watch: int, count: int | None = None) -> Case:
     if not runs:
         raise UserError("no ink is held for this seat")
 
-    facts = {"Sitting": sitting.name, "Candidate": seat.name, "Seat": seat.now.seat, "Pen": seat.now.pen}
-    facts |= {"Remark": "" if seat.has_profile else NO_PROFILE}
     context, first, stop = pinned_context(site, sitting.id), runs[0][0][0], runs[-1][-1][0] + 1
-    case = Case("The ink from one seat", context, runs, first, stop, seat.writer, [], facts=facts)
-    case.reference, case.enrolled_before = f"seat {watch}", sitting.opened_at
-    stored = findings_of(store.journal, [watch])
-    found = [Finding(each.number, each.kind, 0, each.likely, each.first, each.stop) for each in stored]  # type: ignore[arg-type]
-    case.changes = [_change(each) for each in found]
-    if alert:
-        _doubt(case, found, next(each for each in found if each.count == count))
-        case.headline, case.reference = ALERTS[alert.alert], f"alert {alert.id}"
-        case.facts |= _reviewed(alert) | {"Pen": next((row.pen for row in rows if row.position == alert.first), "")}
+    report = sitting_report(site, sitting.name, [watch])
+    case = Case("The ink from one seat", context, runs, first, stop, seat.writer, [], [seat.writer])
+    case.facts = {"Sitting": sitting.name, "Candidate": seat.name, "Seat": seat.now.seat, "Pen": seat.now.pen}
+    case.facts["Remark"] = "" if seat.has_profile else NO_PROFILE
+    if any(act.action == "change models" for act in report.history):
+        case.facts["Models"] = MODELS_CHANGED
+    case.reference, case.enrolled_before = f"seat {watch}", seat.watched_since(sitting)
+    case.changes = [_change(found.first, found.kind) for each in stored for found in (each.alert, each.end) if found]
+    if episode:
+        alert = next(each for each in report.seats[0].alerts if each.id == f"{watch}/{episode.alert.number}")
+        case.headline, case.reference = HEADLINES[alert.alert], f"alert {alert.id}"
+        case.doubted, case.first, case.stop = True, alert.first, min(episode.until or stop, stop)
+        case.facts |= _about_alert(alert, context)
+        if not for_candidate:
+            case.rivals = [episode.latest.likely] if episode.latest.likely else []
+            reviewed = f"{alert.review} by {alert.reviewer}" if alert.reviewer else "not yet reviewed"
+            case.facts |= {"Likely writer": alert.likely or "", "Review": reviewed, "Note": alert.note or ""}
     return case
 
 
@@ -112,9 +127,12 @@ def _followed(site: Installation, context: Context, ink: list[Numbered], claimed
     ranked = [each.writer for each in last.candidates]
     subject = claimed or next(iter(ranked), None)
     rivals = [writer for writer in dict.fromkeys([*(turn.writer for turn in turns[::-1]), *ranked]) if writer]
-    names = writers.names(site.store, [claimed, *rivals, *(each.likely for each in findings)])
+    tied = [writer for turn in turns for writer in turn.tied]
+    names = writers.names(site.store, [claimed, *rivals, *tied, *(each.likely for each in findings)])
     runs = [ink[first:stop] for first, stop in pairwise([0, *starts, len(ink)]) if first < stop]
-    case = Case(_said(last, names), context, runs, numbers[last.first], numbers[-1], subject, rivals)
+    concerns = [writer for writer in dict.fromkeys([claimed, *(turn.writer for turn in turns), *tied]) if writer]
+    case = Case(_headline(turns, names), context, runs, numbers[last.first], numbers[-1], subject, rivals, concerns)
+    case.nearest_only = not (claimed or last.writer or last.tied)
     case.changes = [(numbers[first], "hand-over") for first in starts]
     case.facts = {
         "Verdict": last.state + (f", {min(last.candidates[0].probability, 0.999):.1%}" if last.writer else ""),
@@ -124,24 +142,33 @@ def _followed(site: Installation, context: Context, ink: list[Numbered], claimed
         "Claimed": names.get(claimed or 0, ""),
     }
     if findings:
-        _doubt(case, findings, findings[0])
-        case.headline, case.changes = ALERTS[findings[0].kind], [_change(each) for each in findings]
-        case.facts = {"Claimed": case.facts["Claimed"], "Likely writer": names.get(findings[0].likely or 0, "")}
+        alert, *later = findings
+        case.headline, case.doubted = HEADLINES[alert.kind], True
+        case.first, case.stop = alert.first, later[0].first if later else numbers[-1]
+        case.rivals = [alert.likely] if alert.likely else []
+        case.changes = [_change(each.first, each.kind) for each in findings]
+        case.facts = {"Claimed": case.facts["Claimed"], "Likely writer": names.get(alert.likely or 0, "")}
     return case
 
 
-def _doubt(case: Case, findings: list[Finding], alert: Finding) -> None:
-    """The questioned ink runs from the change until the right hand returned, if it did."""
-    case.doubted, case.first = True, alert.first
-    case.stop = next((each.first for each in findings if each.count == alert.count + 1), case.runs[-1][-1][0] + 1)
-    case.rivals = [alert.likely] if alert.likely else []
+def _change(position: int, kind: str) -> tuple[int, str]:
+    return position, "right hand returned" if kind == "right_hand_returned" else "likeliest change"
 
 
-def _change(finding: Finding) -> tuple[int, str]:
-    return finding.first, "right hand returned" if finding.kind == "right_hand_returned" else "likeliest change"
+def _headline(turns: list[Decision], names: dict[int, str]) -> str:
+    if len(turns) == 1:
+        return _said(turns[0], names)
+    hands = [
+        names.get(turn.writer or 0) or " or ".join(names.get(each, "?") for each in turn.tied) or "an unnamed hand"
+        for turn in turns
+    ]
+    shown = hands if len(hands) <= MOST_IN_A_HEADLINE else [*hands[: MOST_IN_A_HEADLINE - 2], "others", hands[-1]]
+    return f"{'Two hands' if len(turns) == 2 else f'{len(turns)} turns'}: {', then '.join(shown)}"
 
 
 def _said(decision: Decision, names: dict[int, str]) -> str:
+    if decision.tied:
+        return f"Matches more than one writer: {' and '.join(names.get(each, '?') for each in decision.tied)}"
     name = names.get(decision.writer or 0)
     return {
         "identified": f"Identified as {name}",
@@ -151,16 +178,29 @@ def _said(decision: Decision, names: dict[int, str]) -> str:
     }[decision.state]
 
 
-def _reviewed(alert: Episode) -> dict[str, str]:
+def _about_alert(alert: Episode, context: Context) -> dict[str, str]:
     return {
+        "Seat": alert.seat,
+        "Pen": alert.pen,
         "Alert": alert.id,
         "Raised": readable(alert.raised),
         "Right hand returned": readable(alert.returned or ""),
-        "Likely writer": alert.likely or "",
-        "Review": f"{alert.review} by {alert.reviewer}" if alert.reviewer else "not yet reviewed",
-        "Note": alert.note or "",
+        "Strength": "" if alert.strength is None else f"{alert.strength:.1f}, where {thresholds_of(context)}",
+        "Possible innocent cause": "\n".join(alert.remarks),
+        "Spot check": OUTCOMES.get(alert.spot_check or "", ""),
+        "Review": alert.review,
     }
 
 
+def thresholds_of(context: Context) -> str:
+    """The strength that an alert needs, in words."""
+    policy, lasting = context.policy, context.thresholds.lasting_characters
+    return (
+        f"an alert needs {policy.alarm_threshold:.1f}, "
+        f"or {policy.lasting_alarm_threshold:.1f} once doubt has lasted {lasting} characters"
+    )
+
+
 def readable(iso_time: str) -> str:
+    """A time as people write it."""
     return iso_time and f"{iso_time[:10]} {iso_time[11:19]} UTC"

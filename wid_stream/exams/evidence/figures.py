@@ -11,15 +11,25 @@ from wid_stream.ink.drawing import Mark, letter_paths, svg
 from wid_stream.ink.trace import Trace
 
 INK, QUESTIONED, REFERENCE = "#1b2430", "#b4480b", "#0b62a4"
+ALARM = "#a3221b"
 LINES = ((REFERENCE, "none"), (QUESTIONED, "7 4"), ("#667085", "2 4"))  # told apart in grey print too
 WIDTH, HEIGHT, LEFT, TOP, BOTTOM = 860, 250, 44, 26, 40
 LINE_LENGTH, LINE_HEIGHT, WORD_GAP = 74.0, 5.0, 2.0  # in heights of a small letter
 SPECIMENS, LARGEST_SPECIMEN = 5, 5.0  # a larger one has taken in a stroke from elsewhere
 
 
-def chart(ends: Sequence[int], series: Sequence[Sequence[float]], span: range, marks: Sequence[tuple[int, str]]) -> str:
-    """`ends` counts the characters up to each piece's end. The shaded `span` and the `marks` are in characters too."""
-    low, high = min(-2.0, *map(min, series)) * 1.1, max(2.0, *map(max, series)) * 1.1
+def chart(
+    ends: Sequence[int],
+    series: Sequence[Sequence[float]],
+    span: range,
+    marks: Sequence[tuple[int, str]],
+    threshold: float | None = None,
+) -> str:
+    """The scores along the ink, with a line at the `threshold` for an alert.
+
+    `ends` counts the characters up to each piece's end. The shaded `span` and the `marks` are in characters too.
+    """
+    low, high = min(-2.0, threshold or 0, *map(min, series)) * 1.1, max(2.0, *map(max, series)) * 1.1
     floor = HEIGHT - BOTTOM
 
     def x(characters: float) -> float:
@@ -35,6 +45,10 @@ def chart(ends: Sequence[int], series: Sequence[Sequence[float]], span: range, m
         parts.append(f'<text x="{LEFT - 8}" y="{y(tick) + 4}" text-anchor="end">{tick:g}</text>')
     parts += [f'<text x="{x(tick)}" y="{floor + 16}">{tick:g}</text>' for tick in _ticks(0, ends[-1], 8)]
     parts.append(f'<text x="{(WIDTH + LEFT) / 2}" y="{HEIGHT - 4}">characters written</text>')
+    if threshold is not None:
+        parts.append(f'<path d="M{LEFT} {y(threshold)}H{x(ends[-1])}" stroke="{ALARM}" stroke-dasharray="3 3"/>')
+        place = f'x="{LEFT + 4}" y="{y(threshold) - 4}" text-anchor="start"'
+        parts.append(f'<text {place} fill="{ALARM}">threshold for an alert</text>')
     middles = (np.array(ends) + np.array([0, *ends[:-1]])) / 2
     for scores, (colour, dashes) in zip(series, LINES, strict=False):
         points = [f"{x(at)},{y(score)}" for at, score in zip(middles, scores, strict=True)]

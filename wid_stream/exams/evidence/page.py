@@ -33,6 +33,7 @@ SHOWN_QUESTIONED, SHOWN_OTHER = 32, 12  # pieces, of about eight characters
 
 
 def render(site: Installation, case: Case) -> str:
+    """The page of evidence for a case."""
     gallery, names = case.context.gallery, writers.names(site.store, [case.subject, *case.rivals])
     readings = [each for run in weighing.read(gallery.toolkit, case.runs) for each in run]
     # A piece that straddles a bound goes to the side that has most of it.
@@ -53,14 +54,13 @@ def render(site: Installation, case: Case) -> str:
     changes = [(counts[bisect_left(middles, at)], label) for at, label in case.changes if at >= case.runs[0][0][0]]
     span = range(counts[first], counts[stop])
     weighed, mean_distance = weighing.letters(gallery, questioned, reference, case.doubted)
-    return _template().render(
+    threshold = -case.context.policy.alarm_threshold if case.doubted else None
+    return template("page.html").render(
         case=case,
-        style=STYLE,
-        style_source=STYLE_SOURCE,
         caution=CAUTION if case.doubted else "A verdict is an estimate from the ink alone, and can be wrong.",
         calibrated=gallery.weights is not None,
         window=weighing.WINDOW,
-        chart=series and figures.chart(counts[1:], list(series.values()), span, changes),
+        chart=series and figures.chart(counts[1:], list(series.values()), span, changes, threshold),
         legend=list(zip(series, figures.LINES, strict=False)),
         questioned=figures.passage(questioned[:SHOWN_QUESTIONED], figures.QUESTIONED),
         characters=len(span),
@@ -70,7 +70,7 @@ def render(site: Installation, case: Case) -> str:
         subject=names.get(case.subject or 0),
         letters=[_letter(each, questioned, reference) for each in weighed],
         mean_distance=mean_distance,
-        provenance=_provenance(case.context),
+        provenance=provenance(case.context),
     )
 
 
@@ -98,7 +98,8 @@ def _letter(
     }
 
 
-def _provenance(context: Context) -> dict[str, str]:
+def provenance(context: Context) -> dict[str, str]:
+    """The models and settings that ink was judged with."""
     toolkit, policy = context.gallery.toolkit, context.policy
 
     def versions(*parts: Part) -> str:
@@ -117,6 +118,8 @@ def _provenance(context: Context) -> dict[str, str]:
 
 
 @cache
-def _template() -> jinja2.Template:
-    source = (HERE / "page.html").read_text(encoding="utf-8")
-    return jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True).from_string(source)
+def template(name: str) -> jinja2.Template:
+    """One of the templates beside this module. All text is escaped."""
+    loader = jinja2.FileSystemLoader(HERE)
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    return environment.get_template(name, globals={"style": STYLE, "style_source": STYLE_SOURCE, "readable": readable})

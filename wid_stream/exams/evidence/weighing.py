@@ -19,6 +19,8 @@ SHOWN_LETTERS = 8
 
 
 class WeighedLetter(NamedTuple):
+    """One letter's part in a comparison."""
+
     symbol: str
     share: float  # of the weight of all letters
     distance: float
@@ -57,7 +59,10 @@ def _windows(readings: Sequence[Reading]) -> list[Statistic]:
 def letters(
     gallery: Gallery, questioned: Sequence[Reading], reference: Sequence[Reading], doubted: bool
 ) -> tuple[list[WeighedLetter], float]:
-    """The letters that weighed most, and the weighted mean distance over all letters."""
+    """The letters that weighed most, and the weighted mean distance over all letters.
+
+    For `doubted` ink they are those that differ most and, just as many, those that are most alike.
+    """
     toolkit = gallery.toolkit
     for matcher, fit, columns in zip(toolkit.matchers, gallery.fit.fits, toolkit.columns, strict=True):
         if isinstance(matcher, PrototypeMatcher) and questioned and reference:
@@ -65,11 +70,14 @@ def letters(
             probe, profile = matcher.project(fit, np.array(sums))
             (distances,), (weights,) = matcher.by_letter(fit, probe, profile[None])
             shares = weights / (weights.sum() or 1)
-            merit = shares * distances if doubted else shares
+            mean = float(shares @ distances)
+            merit = shares * (distances - mean) if doubted else shares
             weighed = [
                 WeighedLetter(symbol, float(shares[row]), float(distances[row]), probe[row, :-1], profile[row, :-1])
                 for symbol, row in sorted(matcher.alphabet.items(), key=lambda item: -merit[item[1]])
                 if shares[row] > 1e-6
             ]
-            return weighed[:SHOWN_LETTERS], float(shares @ distances)
+            if doubted and len(weighed) > SHOWN_LETTERS:
+                return [*weighed[: SHOWN_LETTERS // 2], *reversed(weighed[-SHOWN_LETTERS // 2 :])], mean
+            return weighed[:SHOWN_LETTERS], mean
     return [], 0.0

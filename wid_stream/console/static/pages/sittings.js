@@ -53,7 +53,11 @@ function create(me) {
   const [columns, outcome] = [h("div"), h("div.stack")];
   const content = [
     field("Name", input("title", { maxLength: 200 })),
-    field("Seat plan", input("plan", { type: "file" }), "CSV, xlsx, xls or ods, with the columns candidate, pen and seat."),
+    field(
+      "Seat plan",
+      input("plan", { type: "file" }),
+      "CSV, xlsx, xls or ods, with the columns candidate, pen and seat.",
+    ),
     h(
       "div.pair",
       field("Length in hours", input("hours", { type: "number", value: 2, min: 0.1, step: "any" })),
@@ -68,6 +72,7 @@ function create(me) {
   const submit = ask("New sitting", content, "Check the plan", async (form) => {
     const [body] = form.plan.files;
     checkSize(body, me);
+    if (!(await isUnchanged(body))) return chooseAgain(form.plan);
     const query = {
       name: form.title.value,
       hours: form.hours.value,
@@ -83,6 +88,15 @@ function create(me) {
     setChecked(!plan.faults.length);
     return false;
   });
+  /** A browser may not read a file that was saved after it was chosen. The check follows as soon as it is chosen anew. */
+  function chooseAgain(control) {
+    control.value = "";
+    setChecked(false);
+    fill(outcome, notice("busy", "The plan has been saved since you chose it. Choose it again, and it is checked."));
+    control.addEventListener("change", () => submit.click(), { once: true });
+    control.click();
+    return false;
+  }
   submit.form.oninput = ({ target }) => {
     if (target.name === "plan") fill(columns);
     setChecked(false);
@@ -90,7 +104,13 @@ function create(me) {
   };
 }
 
-function findings({ candidates, faults, notes, unknown, thin, false_alarms_expected: expected }) {
+const isUnchanged = (file) =>
+  file.arrayBuffer().then(
+    () => true,
+    () => false,
+  );
+
+function findings({ candidates, faults, warnings, notes, unknown, thin, forecast }) {
   const listed = (tone, title, items, gap = ", ") => {
     const rest =
       items.length > MOST_NAMED &&
@@ -98,14 +118,10 @@ function findings({ candidates, faults, notes, unknown, thin, false_alarms_expec
     return items.length > 0 && notice(tone, h("b", `${title}\n`), items.slice(0, MOST_NAMED).join(gap), rest);
   };
   return [
-    listed("bad", "Mend these in the file and choose it again, or say which column is which", faults, "\n"),
-    listed("warn", "Check these", notes, "\n"),
+    listed("bad", "Mend these, and check again", faults, "\n"),
+    listed("warn", "Check these", [...warnings, ...notes], "\n"),
     listed("warn", "Not enrolled, so watched only for a change of hand", unknown),
     listed("warn", "Less than a full profile, so more likely to draw a false alarm", thin),
-    !faults.length &&
-      notice(
-        "busy",
-        `${count(candidates, "candidate")}. False alarms to expect: ${expected} at the set rate, which only a rehearsal can confirm.`,
-      ),
+    !faults.length && notice("busy", `${count(candidates, "candidate")}. ${forecast.text}`),
   ];
 }
