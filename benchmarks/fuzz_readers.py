@@ -5,6 +5,7 @@ python benchmarks/fuzz_readers.py --seconds 60 --seed 1 [MORE_SAMPLES ...]
 
 import argparse
 import gzip
+import io
 import random
 import re
 import resource
@@ -14,6 +15,7 @@ import sys
 import tempfile
 import time
 import traceback
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -37,6 +39,9 @@ OFFICE = b"""<ink><definitions><context xml:id="c"><inkSource xml:id="s"><traceF
 <trace xml:id="t" timeOffset="4">1 2 3 T,'1'-2'1,"0"1"0 F,*-1 0?</trace><trace priorRef="#t">1 2 3 T</trace>
 <traceView traceDataRef="#d"/></traceGroup></ink>"""
 EVENTS = b"Log\nx;y;time;event;tool\n1,5;2;10:00:00.1;down;pen\n1.002,5;3;10:00:00.2;move;pen\n3;4;10:00:01;up;pen\n"
+PAD = b'[{"points": [{"time": 1, "x": 1, "y": 2, "pressure": 0.5}, {"time": 9, "x": 3, "y": 4}]}]'
+SCENE = b"""{"type": "excalidraw", "elements": [{"type": "freedraw", "x": 1, "y": 2, "angle": 0.5,
+"points": [[0, 0], [3, 4]], "pressures": [0.5, 1]}]}"""
 
 
 class TooSlow(BaseException):
@@ -46,7 +51,10 @@ class TooSlow(BaseException):
 def own_samples() -> list[tuple[str, bytes]]:
     writers = runpy.run_path(str(Path(__file__).parents[1] / "tests/formats/format_writers.py"))["WRITERS"]
     ink = [Stroke([1.5, 2, 3], [4, 5.5, 6], [start, start + 8, start + 16], [0.2, 0.4, 0.6]) for start in (0, 200)]
-    return [(name, write(ink)) for name, write in writers.items()] + [("office.inkml", OFFICE), ("events.csv", EVENTS)]
+    with zipfile.ZipFile(package := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as members:
+        members.writestr("content.xml", "<xournal><page><stroke>1 2 3 4</stroke></page></xournal>")
+    others = {"office.inkml": OFFICE, "events.csv": EVENTS, "pad.json": PAD, "a.excalidraw": SCENE}
+    return [*((name, write(ink)) for name, write in writers.items()), *others.items(), ("zip.xopp", package.getvalue())]
 
 
 def mutate(content: bytes, rng: random.Random) -> bytes:

@@ -29,4 +29,4 @@ def test_a_wrong_rate_is_named(tmp_path, value):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_keyword_may_be_in_capitals(tmp_path, encoding):
-    assert saved(tmp_path, 'log_format = "JSON"\r\n', encoding).log_format == "json"
+    assert saved(tmp_path, 'routing = true\rlog_format = "JSON"\r\n', encoding).log_format == "json"

@@ -27,6 +27,6 @@ Keyword = BeforeValidator(lambda given: given.strip().lower() if isinstance(give
 
 def read_toml(path: Path) -> dict[str, Any]:
     """A settings file's values. TOML has no `1/300` and no no-break space, which both come from copying a manual."""
-    content = path.read_bytes()
-    text = PASTED_KEY.sub(lambda key: key[0].replace("\xa0", " "), content.decode(json.detect_encoding(content)))
+    text = path.read_text(encoding=json.detect_encoding(path.read_bytes()))
+    text = PASTED_KEY.sub(lambda key: key[0].replace("\xa0", " "), text)
     return tomllib.loads(BARE_RATE.sub(r'\g<key>"\g<rate>"', text))
