@@ -1,19 +1,25 @@
 """A watch's coverage, reviews and spot checks, and comparisons. The ink is simulated: it shows no accuracy."""
 
+import numpy as np
 import pytest
 from rig import BEN, SEVEN, STRANGER, ZOE, drawn, page_by, site_at
 
 from wid_stream import blobs
 from wid_stream.db import writers
 from wid_stream.engine.advance import Job, advance
+from wid_stream.engine.analysis import read_sums
 from wid_stream.engine.comparison import compare, spot_check, verify
 from wid_stream.engine.context import Context
 from wid_stream.engine.events import MatchedSpotCheck, Review
+from wid_stream.engine.feed import Feed
+from wid_stream.engine.gallery import Profile
+from wid_stream.engine.kinds import Kind
 from wid_stream.engine.offline import run_offline
 from wid_stream.engine.policy import Policy
 from wid_stream.engine.thresholds import FILE_NAME, trained_thresholds
 from wid_stream.engine.watch import Watch
 from wid_stream.errors import UserError
+from wid_stream.ink.stroke import Drawn
 
 
 @pytest.fixture(scope="module")
@@ -144,3 +150,39 @@ def test_a_pinned_policy_keeps_its_thresholds_and_a_damaged_file_is_named(tmp_pa
     (tmp_path / FILE_NAME).write_text('{"handover_llr": 1}')
     with pytest.raises(UserError, match=FILE_NAME):
         trained_thresholds(tmp_path)
+
+
+def as_kind(kind, monkeypatch):
+    """Simulated writers know only small letters, so their ink is given another kind by decree."""
+    monkeypatch.setattr(Feed, "classify", lambda *_: kind)
+
+
+@pytest.mark.parametrize("kind", [Kind.CAPITALS, Kind.FIGURES])
+def test_ink_of_a_kind_that_the_profile_lacks_never_vouches_for_itself(seat, monkeypatch, kind):
+    seat.write(ZOE)
+    verified = seat.watch.coverage.verified
+    as_kind(kind, monkeypatch)
+    assert seat.write(STRANGER) + seat.write(STRANGER) == []
+    assert (seat.watch.state, seat.watch.coverage.verified) == ("watched", verified)
+    assert seat.standings()[:2] == ["verified", "manner_not_enrolled"]
+
+
+def test_figures_verify_and_contradict_where_the_profile_has_them(gallery, zoe, monkeypatch):
+    as_kind(Kind.FIGURES, monkeypatch)
+    (figures,) = read_sums(gallery.toolkit, [drawn(page_by(ZOE, 400, page=9))])
+    seat = Seat(Context(gallery.updated([Profile(zoe, figures)]), Policy()), zoe)
+    assert (seat.write(ZOE), seat.watch.state) == ([], "confirmed")
+    assert [(each.kind, each.manner, each.notes) for each in seat.write(STRANGER)] == [
+        ("other_hand_midway", "figures", ())
+    ]
+
+
+def test_an_alert_says_when_the_capture_changed(seat):
+    (alert,) = seat.write(ink=[Drawn(each.points[::4]) for each in drawn(page_by(STRANGER))])
+    assert alert.notes == ("capture_changed",)
+
+
+def test_a_drawing_shows_as_not_checked(seat):
+    page = drawn(page_by(ZOE))
+    seat.write(ink=page + [Drawn(np.array([30.0 * n + 5000j])) for n in range(100)] + page)
+    assert (seat.watch.state, seat.standings()) == ("confirmed", ["verified", "not_writing", "verified"])

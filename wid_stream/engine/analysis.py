@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wid_stream.arrays import Floats
 from wid_stream.batches import in_batches
 from wid_stream.engine.feed import Feed, Numbered, next_pieces
-from wid_stream.engine.statistic import Statistic, by_kind, kind_of
+from wid_stream.engine.marks import repeats_one_mark
+from wid_stream.engine.statistic import Statistic, by_kind
 from wid_stream.engine.toolkit import BATCH, PluginError, Toolkit, isolating
+from wid_stream.engine.traits import Traits
 from wid_stream.ink.piece import Piece, frame_together
 from wid_stream.ink.stroke import Drawn
 
@@ -39,7 +42,7 @@ def read_next(toolkit: Toolkit, feeds: Sequence[tuple[Feed, bool]]) -> list[Read
     approved: dict[int, Piece] = {}
 
     def spoil(index: int, piece: Piece, error: PluginError) -> None:
-        feeds[index][0].keep(np.zeros(len(piece.trace), dtype=bool))
+        feeds[index][0].pass_over(piece)
         results[index] = error
 
     wanted = dict(enumerate(feeds))
@@ -59,10 +62,19 @@ def read_next(toolkit: Toolkit, feeds: Sequence[tuple[Feed, bool]]) -> list[Read
         if isinstance(values, PluginError):
             spoil(index, piece, values)
         else:
-            statistic = Statistic(kind_of(piece.letters), len(piece.letters), values)
-            feed = feeds[index][0]
-            results[index] = Reading(feed.release(piece), piece, statistic, feed.cutter.size, feed.orientation)
+            results[index] = _reading(feeds[index][0], piece, values)
     return results
+
+
+def _reading(feed: Feed, piece: Piece, values: Floats) -> Reading:
+    size = feed.cutter.size
+    if repeats_one_mark(piece.letters):
+        piece.letters = []
+        strokes, values = feed.pass_over(piece), np.zeros_like(values)
+    else:
+        strokes = feed.release(piece)
+    statistic = Statistic(feed.classify(piece), len(piece.letters), values, Traits.of(piece))
+    return Reading(strokes, piece, statistic, size, feed.orientation)
 
 
 def read_whole(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterator[list[Reading]]:

@@ -66,19 +66,18 @@ class ChangeDetector(msgspec.Struct):
         """The length of all the ink."""
         return characters_in([*self.settled, *(held.statistic for held in self.tail)])
 
-    def hold(self, piece: Held, thresholds: Thresholds) -> list[Held]:
-        """Add a piece. Settle and return those whose doubt is cleared, or too old to backdate a change to."""
+    def hold(self, piece: Held, thresholds: Thresholds) -> None:
+        """Add a piece, and settle those whose doubt is cleared, or too old to backdate a change to."""
         self.tail.append(piece)
         cleared = _lowest_point(self._doubts(thresholds.clearing_llr), latest=True)
         lengths_from_end = accumulate(held.statistic.characters for held in reversed(self.tail))
         too_old = sum(length > thresholds.longest_doubt_characters for length in lengths_from_end)
-        return self.settle(max(cleared, too_old, len(self.tail) - MOST_HELD))
+        self.settle(max(cleared, too_old, len(self.tail) - MOST_HELD))
 
-    def settle(self, count: int) -> list[Held]:
-        """Move the oldest pieces of the tail into the sum, and return them."""
-        pieces, self.tail = self.tail[:count], self.tail[count:]
-        self.settled = by_kind([*self.settled, *(held.statistic for held in pieces)])
-        return pieces
+    def settle(self, count: int) -> None:
+        """Move the oldest pieces of the tail into the sum."""
+        self.settled = by_kind([*self.settled, *(held.statistic for held in self.tail[:count])])
+        del self.tail[:count]
 
     def find_change(self, weigh: Weigh, bar: Bar, thresholds: Thresholds) -> ScoringTask[Change | None]:
         """A change, if the ink since the likeliest one clears the bar, or else the whole of a lasting tail."""

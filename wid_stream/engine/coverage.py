@@ -1,6 +1,6 @@
 """The account of a watch's ink: what was verified, what was contradicted, and what was neither, and why."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -64,10 +64,26 @@ class Ledger(msgspec.Struct):
     decided: list[Stretch] = []
     pending: list[Pending] = []
 
+    @property
+    def verified(self) -> int:
+        """The characters that are verified, for good or for now."""
+        decided = sum(each.characters for each in self.decided if each.standing == "verified")
+        return decided + sum(piece.characters for piece in self.pending if piece.matched)
+
+    @property
+    def waiting(self) -> int:
+        """The characters that wait for their check."""
+        return sum(piece.characters for piece in self.pending if not piece.matched)
+
+    def match_for_now(self, kinds: Container[Kind]) -> None:
+        """Show the pending pieces of these kinds as verified, until they are decided."""
+        for piece in self.pending:
+            piece.matched = piece.kind in kinds
+
     def decide(self, before: float, causes: Mapping[Kind, Cause | None]) -> None:
         """Verify the pieces that begin before a stroke, except those whose kind has a cause not to."""
         for piece in self._take(before):
-            cause = causes.get(piece.kind, "manner_not_enrolled")
+            cause = causes[piece.kind]
             _append(self.decided, _stretch(piece, "unverified" if cause else "verified", cause))
 
     def contradict(self, before: float, finding: int) -> None:

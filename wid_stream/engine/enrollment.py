@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from wid_stream.arrays import Floats
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.gallery import COVERED, Gallery, Profile, Question, ScoringTask
+from wid_stream.engine.manners import Description
 from wid_stream.engine.policy import Policy
 from wid_stream.engine.ranking import rank
 from wid_stream.engine.statistic import Kind, Statistic, by_kind, characters_in, total
@@ -40,7 +42,7 @@ class Sample(msgspec.Struct, frozen=True):
             stretches += [total(part) for part in parts if part]
         lead = np.array([piece.values[toolkit.columns[0]] for piece in pieces])
         return cls(
-            [Statistic(each.kind, each.characters, _compact(each.values)) for each in stretches],
+            [replace(each, values=_compact(each.values)) for each in stretches],
             _compact(lead.reshape(len(pieces), toolkit.matchers[0].width)),
         )
 
@@ -51,7 +53,7 @@ class Sample(msgspec.Struct, frozen=True):
 
     def statistics(self) -> list[Statistic]:
         """The stretches, in the precision that sums need."""
-        return [Statistic(each.kind, each.characters, each.values.astype(np.float32)) for each in self.stretches]
+        return [replace(each, values=each.values.astype(np.float32)) for each in self.stretches]
 
 
 def _compact(values: Floats) -> Floats:
@@ -71,23 +73,33 @@ def fitting_rows(toolkit: Toolkit, samples: Sequence[Sample]) -> list[Floats]:
 
 
 def find_styles(blank: Gallery, writer: int, samples: Sequence[Sample]) -> ScoringTask[Profile]:
-    """Group the writer's ink into styles, such as print and cursive. `blank` has nobody in it."""
-    # A matcher on its own is too unsure of one stretch to tell a second style from chance.
-    several = blank.weights is not None and len(blank.toolkit.matchers) > 1
+    """Group the writer's ink into styles: by manner, and then by likeness. `blank` has nobody in it."""
     stretches = [statistic for sample in samples for statistic in sample.statistics()]
     styles = [style for style in by_kind(stretches) if style.kind is not Kind.TEXT]
-    text = [stretch for stretch in stretches if stretch.kind is Kind.TEXT]
-    found = text[:1]
-    for stretch in text[1:] if several else ():
-        (answer,) = yield [Question(stretch, references=found)]
-        nearest = int(np.argmax(answer.references))
-        if answer.references[nearest] < NEW_STYLE and len(found) < MOST_STYLES and stretch.characters >= STRETCH / 2:
-            found = [*found, stretch]
+    if text := [stretch for stretch in stretches if stretch.kind is Kind.TEXT]:
+        # The blend of all the text stays too: a page may well mix the styles.
+        styles.append(total(text))
+        # A matcher on its own is too unsure of one stretch to tell a second style from chance.
+        if blank.weights is not None and len(blank.toolkit.matchers) > 1:
+            found = yield from _text_styles(text)
+            styles += found if len(found) > 1 else []
+    ample = [style for style in styles if style.characters >= COVERED]
+    return Profile(writer, ample or by_kind(stretches))
+
+
+def _text_styles(stretches: list[Statistic]) -> ScoringTask[list[Statistic]]:
+    styles = stretches[:1]
+    for stretch in stretches[1:]:
+        (answer,) = yield [Question(stretch, references=styles)]
+        own = Description.of(stretch)
+        alike = [index for index, style in enumerate(styles) if own.written_like(Description.of(style))]
+        nearest = max(alike or range(len(styles)), key=answer.references.__getitem__)
+        fits = bool(alike) and answer.references[nearest] >= NEW_STYLE
+        if fits or len(styles) == MOST_STYLES or stretch.characters < STRETCH / 2:
+            styles[nearest] += stretch
         else:
-            found[nearest] += stretch
-    # The blend of all the text stays too: a page may well mix the styles.
-    styles += [total(text), *(found if len(found) > 1 else ())] if text else []
-    return Profile(writer, [style for style in styles if style.characters >= COVERED] or by_kind(stretches))
+            styles.append(stretch)
+    return styles
 
 
 def odd_samples(writer: int, samples: Sequence[Sample]) -> ScoringTask[list[int]]:

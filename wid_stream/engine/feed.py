@@ -7,7 +7,9 @@ import msgspec
 import numpy as np
 
 from wid_stream.arrays import Flags, Floats, Points
+from wid_stream.engine import kinds
 from wid_stream.engine.cutter import MOST_STROKES, Cutter
+from wid_stream.engine.marks import marks_among
 from wid_stream.ink.orientation import ORIENTATIONS, combined, righted
 from wid_stream.ink.outline import Outline, outlines_of
 from wid_stream.ink.piece import Piece
@@ -34,6 +36,7 @@ class Feed(msgspec.Struct):
     orientation_odds: Floats = msgspec.field(default_factory=lambda: _favouring(0), name="leanings")  # as stored
     just_rotated: bool = msgspec.field(default=False, name="just_turned")  # as stored
     ahead: list[Outline] = []  # of the next waiting strokes, also last first
+    kind_belief: kinds.Belief = kinds.AT_FIRST
 
     def __post_init__(self) -> None:
         """A snapshot from before the cutter kept outlines has only the strokes."""
@@ -66,10 +69,11 @@ class Feed(msgspec.Struct):
         while True:
             cutter = self.cutter
             if count := cutter.cut(finishing and not self.waiting):
-                lengths = [each.length for each in cutter.outlines[:count]]
-                if max(lengths) <= LONGEST_STROKE * cutter.size:
+                too_long = [each.length > LONGEST_STROKE * cutter.size for each in cutter.outlines[:count]]
+                unwanted = too_long if any(too_long) else marks_among(cutter.outlines)
+                if not any(unwanted):
                     return self._piece(self.pending[:count])
-                self.keep(np.array(lengths) <= LONGEST_STROKE * cutter.size)
+                self.keep(~np.array(unwanted))
             elif self.ahead:
                 self.pending.append(self.waiting.pop())
                 self.reached = max(self.reached, self.pending[-1][0] + 1)
@@ -106,6 +110,17 @@ class Feed(msgspec.Struct):
         self.just_rotated = False
         released, self.pending = self.pending[:count], self.pending[count:]
         return released
+
+    def classify(self, piece: Piece) -> kinds.Kind:
+        """The kind of writing in the next piece, which has its letters."""
+        self.kind_belief = kinds.updated(self.kind_belief, piece.letters)
+        return kinds.likeliest(self.kind_belief)
+
+    def pass_over(self, piece: Piece) -> list[Numbered]:
+        """Give up the strokes of a piece that counts for nothing, not even for the size of the writing."""
+        strokes = self.pending[: len(piece.trace)]
+        self.keep(np.zeros(len(strokes), dtype=bool))
+        return strokes
 
     def keep(self, wanted: Flags) -> None:
         """Pass over the unwanted among the first pending strokes."""

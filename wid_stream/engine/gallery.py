@@ -3,7 +3,7 @@
 from collections.abc import Collection, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, compress, pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -16,6 +16,7 @@ from wid_stream.engine.calibration import COHORT, features, ratios
 from wid_stream.engine.profile_rows import Index, ProfileRows
 from wid_stream.engine.statistic import Kind, Statistic
 from wid_stream.engine.toolkit import PluginError, Toolkit, checked, isolating, table_of
+from wid_stream.engine.traits import Traits
 
 Result = TypeVar("Result")
 
@@ -89,6 +90,7 @@ class Gallery:
     kinds: Ints
     sizes: Floats
     priors: Floats
+    traits: list[Traits]
     matcher_rows: list[ProfileRows]  # for each matcher
     index: Index
     rows_of: dict[int, range]
@@ -100,7 +102,7 @@ class Gallery:
         matcher_rows = [ProfileRows([]) for _ in toolkit.matchers]
         index = Index(toolkit.matchers[0], fit.fits[0], matcher_rows[0])
         covering = dict.fromkeys(Kind, frozenset[int]())
-        return cls(toolkit, fit, weights, 0, whole, whole, real, real, matcher_rows, index, {}, covering)
+        return cls(toolkit, fit, weights, 0, whole, whole, real, real, [], matcher_rows, index, {}, covering)
 
     def updated(self, profiles: Sequence[Profile], keep: Collection[int] | None = None) -> "Gallery":
         """With these profiles added or replaced and, if `keep` is given, without any other writer that it lacks."""
@@ -127,6 +129,7 @@ class Gallery:
             kinds=kinds,
             sizes=sizes,
             priors=joined(self.priors, [prior for profile in profiles for prior in _priors(profile)]),
+            traits=[*compress(self.traits, kept), *(style.traits for style in styles)],
             matcher_rows=matcher_rows,
             index=self.index.updated(kept, matcher_rows[0]),
             rows_of=_rows_of(owners),

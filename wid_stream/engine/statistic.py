@@ -1,32 +1,14 @@
 """What ink amounts to, once it has been read: statistics that add."""
 
 from collections.abc import Iterable, Sequence
-from enum import IntEnum
 
 import msgspec
 
 from wid_stream.arrays import Floats
-from wid_stream.ink.piece import Letter
+from wid_stream.engine.kinds import Kind
+from wid_stream.engine.traits import Traits
 
-
-class Kind(IntEnum):
-    """A kind of writing, which is compared only with its like. One person's capitals are unlike their text."""
-
-    TEXT = 0
-    CAPITALS = 1
-    FIGURES = 2
-
-
-def kind_of(letters: list[Letter]) -> Kind:
-    """The kind of writing that most of these letters belong to."""
-    symbols = [letter.symbol for letter in letters if letter.symbol not in ".,'\""]
-    capitals = sum(map(str.isupper, symbols))
-    figures = sum(symbol.isdigit() or symbol in "+-=*/()[]<>%^:$#×÷" for symbol in symbols)
-    # The recognizer often takes C, O, 1 and the like for small letters, so those count for half.
-    small = len(symbols) - capitals - figures - sum(symbol in "cosuvwxzl" for symbol in symbols) // 2
-    if small >= 0.3 * len(symbols) or len(symbols) < 2:
-        return Kind.TEXT
-    return Kind.CAPITALS if capitals > figures else Kind.FIGURES
+__all__ = ["Kind", "Statistic", "by_kind", "characters_in", "longest", "shares", "total"]
 
 
 class Statistic(msgspec.Struct, frozen=True, gc=False):
@@ -35,12 +17,15 @@ class Statistic(msgspec.Struct, frozen=True, gc=False):
     kind: Kind
     characters: int
     values: Floats = msgspec.field(name="statistic")  # its name in stored profiles
+    traits: Traits = Traits()
 
     def __add__(self, other: "Statistic") -> "Statistic":
-        return Statistic(self.kind, self.characters + other.characters, self.values + other.values)
+        characters = self.characters + other.characters
+        return Statistic(self.kind, characters, self.values + other.values, self.traits + other.traits)
 
     def __sub__(self, other: "Statistic") -> "Statistic":
-        return Statistic(self.kind, self.characters - other.characters, self.values - other.values)
+        characters = self.characters - other.characters
+        return Statistic(self.kind, characters, self.values - other.values, self.traits - other.traits)
 
 
 def total(statistics: Iterable[Statistic]) -> Statistic:
@@ -66,3 +51,8 @@ def shares(statistics: Sequence[Statistic]) -> list[float]:
 def characters_in(statistics: Iterable[Statistic]) -> int:
     """Their length in all."""
     return sum(statistic.characters for statistic in statistics)
+
+
+def longest(statistics: Iterable[Statistic]) -> Statistic:
+    """The one with the most characters."""
+    return max(statistics, key=lambda statistic: statistic.characters)

@@ -53,8 +53,10 @@ class Thresholds(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     """With no profile, this much ink stands for the claimed writer."""
 
     # Vouching for ink
-    confirming_llr: float
-    """Evidence that today's ink is the claimed writer's, after which it serves as a reference too."""
+    confirming_share: float
+    """The part of the characters that must be verified for a watch to be `confirmed`."""
+    reference_llr: float
+    """Evidence for the claimed writer with which a stretch also becomes a reference for later ink."""
     verifying_llr: float
     """Evidence for the claimed writer that verifies a stretch."""
     least_verified_characters: int

@@ -20,7 +20,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 DEFAULT_MATCHERS = ("style", "gmm", "letters")
-ANALYSIS_VERSION = 1  # raised when pieces or frames change, so that stored statistics are rebuilt
+ANALYSIS_VERSION = 2  # raised when pieces or frames change, so that stored statistics are rebuilt
 LARGEST_STATISTIC = 1e9
 BATCH = 32  # pieces: more no longer fit the processor's cache
 

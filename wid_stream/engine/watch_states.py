@@ -7,7 +7,7 @@ class WatchState(StrEnum):
     """What a watch says of the claimed writer."""
 
     WATCHED = "watched"  # nothing speaks against them, but too little speaks for them
-    CONFIRMED = "confirmed"  # the ink is theirs
+    CONFIRMED = "confirmed"  # most of the ink is verified
     MISMATCHED = "mismatched"  # another hand is writing: an episode is open
 
 

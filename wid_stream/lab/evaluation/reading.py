@@ -12,8 +12,10 @@ import numpy as np
 from wid_stream.arrays import Floats
 from wid_stream.batches import in_batches
 from wid_stream.engine.analysis import Reading, read_whole
-from wid_stream.engine.statistic import Statistic, kind_of
+from wid_stream.engine.kinds import kinds_of
+from wid_stream.engine.statistic import Statistic
 from wid_stream.engine.toolkit import BATCH, Toolkit
+from wid_stream.engine.traits import Traits
 from wid_stream.errors import InkError
 from wid_stream.ink.piece import Letter, Piece
 from wid_stream.ink.stroke import Drawn
@@ -128,6 +130,8 @@ def scratch_copies(pieces: Sequence[Piece]) -> list[Piece]:
 
 def statistics_of(toolkit: Toolkit, text: Text) -> list[Statistic]:
     statistics = [row for batch in in_batches(text, BATCH) for row in toolkit.measure(scratch_copies(batch))]
+    kinds = kinds_of(piece.letters for piece in text)
     return [
-        Statistic(kind_of(each.letters), len(each.letters), row) for each, row in zip(text, statistics, strict=True)
+        Statistic(kind, len(piece.letters), row, Traits.of(piece))
+        for piece, kind, row in zip(text, kinds, statistics, strict=True)
     ]
