@@ -21,6 +21,9 @@ ALLOWED = {
     "pad": {"GET /me", "GET /pad", "POST /pad/ink", "POST /pad/letters"},
     "application": {
         *("GET /me", "POST /pen-tokens", "GET /feed", "POST /identify", "POST /verify", "POST /compare"),
+        *("GET /writers", "POST /writers", "POST /writers/1/samples", "PATCH /writers/1"),
+        *("GET /groups", "PUT /pens/1/group"),
+        *("GET /enrollments", "PUT /enrollments/1", "POST /enrollments/1/confirm", "DELETE /enrollments/1"),
     },
     "invigilator": {
         *("GET /me", "GET /openapi.json", "GET /sittings", "POST /sittings", "GET /sittings/1"),

@@ -29,8 +29,11 @@ def show(writer: Name, as_json: AsJson = False, data: Data = None, config: Confi
     from wid_stream.writers.enrolling import advice
 
     details = open_site(data, config).writers.details(writer)
-    rows = [(each.id, iso_time(each.enrolled_at), each.strokes, each.characters) for each in details.samples]
-    table(("sample", "enrolled", "strokes", "characters"), rows, as_json)
+    rows = [
+        (each.id, iso_time(each.enrolled_at), each.strokes, each.characters, each.file, each.mark, each.merged_from)
+        for each in details.samples
+    ]
+    table(("sample", "enrolled", "strokes", "characters", "file", "mark", "merged_from"), rows, as_json)
     if not as_json:
         styles = ", ".join(details.styles) or "none"
         say(f"{counted(details.characters, 'character')}: {advice(details.characters)}. Styles: {styles}.")
@@ -46,8 +49,17 @@ def rename(writer: Name, new_name: str, data: Data = None, config: Config = None
 @app.command()
 def merge(writer: Name, into: str, data: Data = None, config: Config = None) -> None:
     """Move all of WRITER's samples to INTO, who is the same person."""
-    open_site(data, config).writers.merge(writer, into)
+    likeness = open_site(data, config).writers.merge(writer, into)
     say(f"{writer} is now part of {into}")
+    if likeness.same_hand is False:
+        note("warning: these look like two different hands; `wid-stream writers show` marks the samples that moved")
+
+
+@app.command()
+def keep_sample(writer: Name, sample: int, data: Data = None, config: Config = None) -> None:
+    """Vouch that a sample marked as unlike the others is this writer's."""
+    open_site(data, config).writers.keep_sample(writer, sample)
+    say(f"kept sample {sample}")
 
 
 @app.command()
@@ -79,7 +91,8 @@ def erase(
 ) -> None:
     """Erase a writer's name, ink and evidence for good. No backup brings them back into this store."""
     writers = open_site(data, config).writers
-    writers.key_of(writer)  # a mistyped name is refused before the question
+    for warning in writers.erasure_warnings(writer):  # a mistyped name is refused here, before the question
+        note(f"warning: {warning}")
     if not yes:
         typer.confirm(f"Erase {writer!r} and all their ink? This cannot be undone.", abort=True, err=True)
     writers.erase(writer, override_hold)

@@ -12,7 +12,21 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect
 
-from wid_stream.console.api import access, evidence, feed, identify, live, pad, seats, sittings, writers
+from wid_stream.console.api import (
+    access,
+    classes,
+    comparing,
+    enrolling,
+    evidence,
+    feed,
+    groups,
+    identify,
+    live,
+    pad,
+    seats,
+    sittings,
+    writers,
+)
 from wid_stream.console.api.common import STRUCT_SCHEMAS, Staff, as_json, gives
 from wid_stream.console.backend import Backend
 from wid_stream.console.guard import PEN_MODULE, Guard
@@ -35,7 +49,8 @@ def build_app(backend: Backend) -> FastAPI:
     app.add_middleware(Guard, settings=backend.settings, store=backend.store)
     if origins := backend.settings.allowed_origins:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["Authorization"])
-    for module in (live, pad, writers, sittings, seats, evidence, identify, feed, access):
+    about_writers = writers, enrolling, classes, groups
+    for module in (live, pad, *about_writers, sittings, seats, evidence, comparing, identify, feed, access):
         app.include_router(module.router, prefix="/api", responses={"4XX": {"description": "Refused, with `detail`"}})
     app.mount("/static", StaticFiles(directory=STATIC))
 

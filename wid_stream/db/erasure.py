@@ -50,7 +50,8 @@ def drop_bare_names(edit: Edit) -> None:
     """A candidate who never enrolled is known only for as long as something needs the name."""
     uses = (schema.samples, watches, schema.memberships, schema.aliases)
     unused = (~sql.exists().where(table.c.writer_id == schema.writers.c.id) for table in uses)
-    edit.connection.execute(schema.writers.delete().where(schema.writers.c.route.is_(None), *unused))
+    bare = schema.writers.c.route.is_(None), schema.writers.c.listed.is_(None)
+    edit.connection.execute(schema.writers.delete().where(*bare, *unused))
 
 
 def scrub_journal(store: Store) -> None:

@@ -3,8 +3,9 @@
 import hashlib
 import time
 import zlib
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Collection, Sequence
+from pathlib import PurePath
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 import msgspec
 import numpy as np
@@ -14,6 +15,10 @@ from wid_stream import blobs
 from wid_stream.db.database import Connection, new_key
 from wid_stream.db.schema import analyses, samples
 from wid_stream.ink.stroke import Ink, Stroke
+
+# A check found it unlike the writer's others; it was merged in although the hands differed; a person vouched for it.
+Mark: TypeAlias = Literal["unlike", "merged_unlike", "kept"]
+DOUBTS: tuple[Mark, ...] = ("unlike", "merged_unlike")
 
 
 class NewSample(NamedTuple):
@@ -40,6 +45,18 @@ class StoredSample(NamedTuple):
     strokes: int
     characters: int | None
     ink: bytes
+    file: str | None
+    mark: Mark | None
+    merged_from: str | None
+
+
+class SampleMark(NamedTuple):
+    """A sample without its ink."""
+
+    id: int
+    writer: int
+    file: str | None
+    mark: Mark | None
 
 
 def strokes_of(ink: bytes) -> list[Stroke]:
@@ -52,6 +69,7 @@ def samples_of(connection: Connection, writer: int, toolkit: str = "") -> list[S
     read_by_toolkit = (analyses.c.sample_id == samples.c.id) & (analyses.c.toolkit == toolkit)
     query = (
         sql.select(samples.c.id, samples.c.enrolled_at, samples.c.strokes, analyses.c.characters, samples.c.ink)
+        .add_columns(samples.c.file, samples.c.mark, samples.c.merged_from)
         .outerjoin(analyses, read_by_toolkit)
         .where(samples.c.writer_id == writer)
         .order_by(samples.c.enrolled_at)
@@ -64,9 +82,42 @@ def digests_of(connection: Connection, writer: int) -> set[bytes]:
     return set(connection.scalars(sql.select(samples.c.digest).where(samples.c.writer_id == writer)))
 
 
-def add(connection: Connection, writer: int, sample: NewSample) -> None:
-    """Store one sample."""
-    connection.execute(samples.insert(), sample._asdict() | {"writer_id": writer, "enrolled_at": time.time()})
+def ink_of(connection: Connection, writer: int, sample: int) -> bytes | None:
+    """One sample's ink, if the writer has that sample."""
+    query = sql.select(samples.c.ink).where(samples.c.id == sample, samples.c.writer_id == writer)
+    ink: bytes | None = connection.scalar(query)
+    return ink
+
+
+def marks_of(connection: Connection, writers: Collection[int]) -> list[SampleMark]:
+    """All the samples of these writers, marked or not, oldest first."""
+    query = sql.select(samples.c.id, samples.c.writer_id, samples.c.file, samples.c.mark)
+    query = query.where(samples.c.writer_id.in_(writers)).order_by(samples.c.enrolled_at)
+    return [SampleMark(*row) for row in connection.execute(query)]
+
+
+def writers_in_doubt(connection: Connection) -> set[int]:
+    """The writers with a sample that may be someone else's."""
+    return set(connection.scalars(sql.select(samples.c.writer_id).where(samples.c.mark.in_(DOUBTS))))
+
+
+def set_mark(connection: Connection, writer: int, sample: int, mark: Mark | None) -> bool:
+    """Replace a sample's mark, and say whether the writer has that sample."""
+    change = samples.update().where(samples.c.id == sample, samples.c.writer_id == writer).values(mark=mark)
+    return 0 < sample < 2**63 and connection.execute(change).rowcount > 0
+
+
+def note_merge(connection: Connection, writer: int, name: str, mark: Mark | None) -> None:
+    """Note on a writer's samples, before they move to another, under which name they were first enrolled."""
+    note = {"merged_from": sql.func.coalesce(samples.c.merged_from, name), "mark": mark or samples.c.mark}
+    connection.execute(samples.update().where(samples.c.writer_id == writer).values(note))
+
+
+def add(connection: Connection, writer: int, sample: NewSample, file: str) -> None:
+    """Store one sample, with its file's name. The folders are left out, since they may be named after others."""
+    name = "".join(each for each in PurePath(file).name if each.isprintable() or each.isspace())
+    row = sample._asdict() | {"writer_id": writer, "enrolled_at": time.time(), "file": name}
+    connection.execute(samples.insert(), row)
 
 
 def remove(connection: Connection, writer: int, sample: int) -> bool:

@@ -40,9 +40,10 @@ writers = Table(
     "writers",
     registry,
     _key(),  # random, so that no key is ever used twice, whatever backup is restored
-    _needed("name", Text, unique=True),  # the only place where a name is stored
+    _needed("name", Text, unique=True),  # stored nowhere else, but with their own merged samples
     _needed("changed", Key),  # the revision at which the samples last changed
     Column("route", Text),
+    Column("listed", Boolean),  # added from a roster, and so kept although nothing else refers to them
 )
 samples = Table(
     "samples",
@@ -53,8 +54,12 @@ samples = Table(
     _needed("strokes", Integer),
     _needed("enrolled_at", Double),
     _needed("ink", LargeBinary),
+    Column("file", Text),
+    Column("mark", Text, index=True),
+    Column("merged_from", Text),
     UniqueConstraint("writer_id", "digest"),
 )
+lookalikes = Table("lookalikes", registry, _key("writer_id", "writers.id"), _owner("other_id", "writers.id"))
 aliases = Table("aliases", registry, _key(), _owner("writer_id", "writers.id"))  # keys that were merged away
 erasures = Table("erasures", registry, _key(), _needed("at", Double))
 audit = Table(

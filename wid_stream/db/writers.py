@@ -51,6 +51,12 @@ def find(connection: Connection, name: str) -> int | None:
     return key
 
 
+def name_of(connection: Connection, writer: int) -> str | None:
+    """The name of the writer with this key, if there is one."""
+    name: str | None = connection.scalar(sql.select(writers.c.name).where(writers.c.id == writer))
+    return name
+
+
 def key_of(connection: Connection, name: str) -> int:
     """The key of a writer who must exist."""
     if (key := find(connection, name)) is None:
@@ -90,6 +96,11 @@ def listing(store: Store, toolkit: str) -> list[Enrolled]:
 def mark_changed(edit: Edit, writer: int) -> None:
     """Note that a writer's samples have changed, so that their profiles are out of date."""
     edit.connection.execute(writers.update().where(writers.c.id == writer).values(changed=edit.revision))
+
+
+def mark_listed(connection: Connection, writer: int) -> None:
+    """Keep a writer's name although they have no ink, group or seat."""
+    connection.execute(writers.update().where(writers.c.id == writer).values(listed=True))
 
 
 def set_name(connection: Connection, writer: int, name: str) -> None:

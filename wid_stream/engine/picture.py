@@ -5,7 +5,8 @@ from itertools import cycle
 
 import numpy as np
 
-from wid_stream.engine.analysis import Reading
+from wid_stream.engine.analysis import Reading, read_whole
+from wid_stream.engine.toolkit import Toolkit
 from wid_stream.ink.drawing import LETTER_COLOURS, Mark, letter_paths, svg
 from wid_stream.ink.orientation import righted
 from wid_stream.ink.stroke import Drawn
@@ -25,6 +26,11 @@ def picture(ink: Sequence[Drawn], readings: Sequence[Reading]) -> str:
     points = np.concatenate(strokes)
     fallback = max(np.ptp(points.real), np.ptp(points.imag)) / 40 or 1.0
     return svg(marks, float(np.median([reading.size for reading in readings] or [fallback])), pixels=18)
+
+
+def pictures(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> list[str]:
+    """Read each ink, and draw it."""
+    return [picture(ink, readings) for ink, readings in zip(inks, read_whole(toolkit, inks), strict=True)]
 
 
 def text_of(readings: Sequence[Reading]) -> str:

@@ -8,10 +8,11 @@ from wid_stream.batches import in_batches
 from wid_stream.db import samples, writers
 from wid_stream.db.samples import NewSample
 from wid_stream.db.store import Edit
-from wid_stream.engine.enrollment import FULL_PROFILE, QUICK_PROFILE, Sample, lookalike, odd_samples, read_samples
+from wid_stream.engine.enrollment import FULL_PROFILE, QUICK_PROFILE, Sample, read_samples
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.errors import UserError
 from wid_stream.plugin.ink_files import InkFile
+from wid_stream.writers.checking import check
 from wid_stream.writers.galleries import WRITERS_AT_ONCE, Galleries
 from wid_stream.writers.installation import Installation
 
@@ -100,8 +101,10 @@ def enroll_analysed(site: Installation, analysed: Iterable[AnalysedWriter]) -> l
                 done += [_store(galleries, edit, each) for each in batch]
         galleries.rebuild()
     enrolled = [each for each in done if not each.refused]
-    for checked in site.progress(list(in_batches(enrolled, WRITERS_AT_ONCE)), "Checking profiles"):
-        _check(site, checked)
+    for group in site.progress(list(in_batches(enrolled, WRITERS_AT_ONCE)), "Checking profiles"):
+        for enrollment, checked in zip(group, check(site, [each.key for each in group]), strict=True):
+            enrollment.characters = checked.characters
+            enrollment.warnings += checked.warnings()
     return done
 
 
@@ -115,39 +118,10 @@ def _store(galleries: Galleries, edit: Edit, writer: AnalysedWriter) -> Enrollme
             done.warn(f"{name} is already enrolled, and counts once")
             continue
         digests.add(ink.digest)
-        samples.add(edit.connection, done.key, ink)
+        samples.add(edit.connection, done.key, ink, name)
         galleries.tables(edit.connection).put_analyses({ink.id: analysis})
         done.added[ink.id] = name
     if done.added:
         writers.mark_changed(edit, done.key)
         edit.record("enroll", done.key, f"samples: {len(done.added)}")
     return done
-
-
-def _check(site: Installation, enrollments: list[Enrollment]) -> None:
-    """Count each profile's characters, and warn of a sample unlike the others and of a hand enrolled twice."""
-    galleries = site.galleries()
-    gallery, samples_by_writer = galleries.follow(), galleries.samples_of([each.key for each in enrollments])
-    analyses = [(each.key, list(samples_by_writer[each.key].values())) for each in enrollments]
-    for done, (_, own) in zip(enrollments, analyses, strict=True):
-        done.characters = sum(sample.characters for sample in own)
-    if gallery.weights is None:
-        return
-    # Not under the site's fit, which has just learned to play down whatever varies within these very writers.
-    odd = galleries.blank(gallery.weights).run_batched(odd_samples(key, own) for key, own in analyses)
-    lookalikes = gallery.run_batched(lookalike(gallery, site.policy, key, own) for key, own in analyses)
-    names = writers.names(site.store, lookalikes)
-    for done, odd_indices, other in zip(enrollments, odd, lookalikes, strict=True):
-        ids = list(samples_by_writer[done.key])
-        for sample in (ids[index] for index in odd_indices if ids[index] in done.added):
-            done.warn(
-                f"{done.added[sample]} is unlike this writer's other samples: another style, or another person? "
-                f"If it is wrong, remove sample {sample}",
-                "`wid-stream writers remove-sample` does that",
-            )
-        if other in names:
-            done.warn(
-                f"this hand seems to be enrolled already, as {names[other]!r}. Neither may be named while both "
-                "are there; if they are one person, merge them",
-                "`wid-stream writers merge` does that",
-            )

@@ -20,6 +20,7 @@ def export_writer(store: Store, name: str) -> dict[str, bytes]:
         about = {"name": name, "groups": groups.groups_of(connection, key), "route": groups.route_of(connection, key)}
         enrolled, watched = samples.samples_of(connection, key), watches.watches_of(connection, key)
     files = {f"samples/{each.id}.json": msgspec.json.encode(Ink(samples.strokes_of(each.ink))) for each in enrolled}
+    origins = {f"samples/{each.id}.json": {"file": each.file, "merged_from": each.merged_from} for each in enrolled}
     held = []
     for watch in watched:
         strokes = [blobs.load(row.ink, Stroke) for row in read_evidence(store.journal, watch.id) if row.ink]
@@ -31,7 +32,7 @@ def export_writer(store: Store, name: str) -> dict[str, bytes]:
     ]
     shown = ("time", "pen", "session", "strokes", "state", "alert")
     recent = [{field: body[field] for field in shown if field in body} for body in feed.about(store.journal, key)]
-    whole = {**about, "evidence": held, "feed": recent, "audit": log}
+    whole = {**about, "samples": origins, "evidence": held, "feed": recent, "audit": log}
     files["writer.json"] = msgspec.json.format(msgspec.json.encode(whole))
     return files
 

@@ -92,6 +92,11 @@ def read_class_list(
     pupils: dict[str, Pupil] = {}
     for row, person, is_enrolled in _people(table, enrolled):
         pupil = Pupil(row.where, person, is_enrolled, _groups(row), row.cell("route"))
+        try:
+            if pupil.route:
+                topic_id(pupil.route, "route")
+        except UserError as error:
+            table.faults.append(f"{row.where}: {error}")
         if (first := pupils.setdefault(person if is_enrolled else loosely(person), pupil)) is not pupil:
             table.faults.append(f"{row.where}: {person!r} is on {first.where} too; give namesakes names that differ")
     return ClassList(list(pupils.values()), table.faults, table.notes, table.headings)

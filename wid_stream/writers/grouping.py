@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from wid_stream.db import groups, writers
 from wid_stream.db.database import Connection
+from wid_stream.db.store import Edit
 from wid_stream.errors import UserError
 from wid_stream.wire import topic_id
 from wid_stream.writers.installation import Installation
@@ -34,13 +35,17 @@ def writers_in(connection: Connection, group: str) -> frozenset[int]:
 def set_writers(site: Installation, groupings: Sequence[Grouping]) -> None:
     """Change all of these writers, or none."""
     with site.store.editing() as edit:
-        for name, own_groups, route in groupings:
-            key = writers.key_of(edit.connection, name)
-            if own_groups is not None:
-                groups.set_groups(edit.connection, key, set(map(group_name, own_groups)) - {""})
-            if route is not None:
-                groups.set_route(edit.connection, key, topic_id(route, "route") if route else None)
-            edit.record("set groups or route", key)
+        for grouping in groupings:
+            _set(edit, writers.key_of(edit.connection, grouping.name), grouping)
+
+
+def add_writers(site: Installation, groupings: Sequence[Grouping]) -> None:
+    """As `set_writers`, but a name that is not known is added, with no ink."""
+    with site.store.editing() as edit:
+        for grouping in groupings:
+            key = writers.find_or_add(edit, grouping.name)
+            writers.mark_listed(edit.connection, key)
+            _set(edit, key, grouping)
 
 
 def set_pens(site: Installation, pens: Sequence[str], group: str | None = None, recognizer: str | None = None) -> None:
@@ -52,3 +57,13 @@ def set_pens(site: Installation, pens: Sequence[str], group: str | None = None, 
             writers_in(edit.connection, group)
         groups.set_pens(edit.connection, [topic_id(pen) for pen in pens], group and group_name(group), recognizer)
         edit.record("set pens", detail=", ".join(pens))
+
+
+def _set(edit: Edit, writer: int, grouping: Grouping) -> None:
+    if grouping.groups is not None:
+        if any("\0" in name for name in grouping.groups):
+            raise UserError("a group's name cannot hold a null character")
+        groups.set_groups(edit.connection, writer, set(map(group_name, grouping.groups)) - {""})
+    if grouping.route is not None:
+        groups.set_route(edit.connection, writer, topic_id(grouping.route, "route") if grouping.route else None)
+    edit.record("set groups or route", writer)

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wid_stream.db import derived, erasure, groups, samples, watches, writers
+from wid_stream.db import derived, erasure, groups, samples, sittings, watches, writers
 from wid_stream.db.database import Connection
-from wid_stream.db.samples import StoredSample
+from wid_stream.db.samples import Mark, StoredSample
 from wid_stream.db.writers import Enrolled
+from wid_stream.engine.comparison import Comparison
 from wid_stream.errors import UserError
-from wid_stream.writers import grouping
+from wid_stream.writers import checking, grouping
 from wid_stream.writers.export import export_writer
 from wid_stream.writers.installation import Installation
+
+HANDS = {True: "the hands match", False: "the hands differ", None: "the ink does not decide whether the hands match"}
 
 
 class WriterDetails(NamedTuple):
@@ -65,8 +68,16 @@ class Writers:
             writers.set_name(edit.connection, writer, new_name)
             edit.record("rename", writer)
 
-    def merge(self, name: str, into: str) -> None:
-        """Move all of a writer's samples to `into`, who is the same person."""
+    def likeness(self, name: str, other: str) -> Comparison:
+        """Whether two writers' enrolled ink is by one hand."""
+        return checking.likeness(self._site, self.key_of(name), self.key_of(other))
+
+    def merge(self, name: str, into: str) -> Comparison:
+        """Move all of a writer's samples to `into`, who is the same person, and return their `likeness`.
+
+        Each sample keeps the name that it came from, and is marked if the hands differ.
+        """
+        likeness = self.likeness(name, into)
         with self._store.editing() as edit:
             source, target = writers.key_of(edit.connection, name), writers.key_of(edit.connection, into)
             if source == target:
@@ -78,9 +89,23 @@ class Writers:
                         raise UserError(
                             f"one of them is seated in the sitting {watch.sitting!r}; merge them once it is closed"
                         )
+            moved = len(samples.digests_of(edit.connection, source))
+            mark: Mark | None = "merged_unlike" if likeness.same_hand is False else None
+            samples.note_merge(edit.connection, source, writers.clean_name(name), mark)
             writers.merge(edit, source, target)
-            edit.record("merge", target)
+            edit.record("merge", target, f"samples: {moved}, of writer {source}; {HANDS[likeness.same_hand]}")
         self._rebuild()
+        checking.check_again(self._site, target)
+        return likeness
+
+    def keep_sample(self, name: str, sample: int) -> None:
+        """Vouch that a sample which is unlike the writer's others is theirs, so that it is no longer marked."""
+        with self._store.editing() as edit:
+            writer = writers.key_of(edit.connection, name)
+            if not samples.set_mark(edit.connection, writer, sample, "kept"):
+                raise _no_sample(name, sample)
+            edit.record("keep sample", writer, str(sample))
+        checking.check_again(self._site, writer)
 
     def remove_sample(self, name: str, sample: int) -> None:
         """Delete one sample. The writer is named from their old profile until the new one is stored."""
@@ -88,7 +113,7 @@ class Writers:
             writer = writers.key_of(edit.connection, name)
             _refuse_under_a_hold(edit.connection, writer)
             if not samples.remove(edit.connection, writer, sample):
-                raise UserError(f"{name!r} has no sample {sample}", "`wid-stream writers show` lists them")
+                raise _no_sample(name, sample)
             writers.mark_changed(edit, writer)
             if not samples.digests_of(edit.connection, writer):
                 derived.drop_stale_profiles(edit.connection, writer)
@@ -97,10 +122,22 @@ class Writers:
         with self._store.editing() as edit:  # those of toolkits that are not in use still hold the sample
             derived.drop_stale_profiles(edit.connection, writer)
         self._store.registry.purge_log()
+        checking.check_again(self._site, writer)
 
     def export(self, name: str) -> dict[str, bytes]:
         """All that is held about a writer: the content of each file, by its relative path."""
         return export_writer(self._store, name)
+
+    def erasure_warnings(self, name: str) -> Sequence[str]:
+        """What erasing a writer would do to the sittings that are still to come or under way."""
+        with self._store.registry.reading() as connection:
+            seated = sittings.seated_in(connection, writers.key_of(connection, name))
+        return [
+            f"{name} is seated in the {each.state} sitting {each.name}. "
+            "Their seat, its ink and its alerts go too, and their pen is no longer watched."
+            for each in seated
+            if each.state != "closed"
+        ]
 
     def erase(self, name: str, override_hold: bool = False) -> None:
         """Erase a writer's name, ink and evidence for good."""
@@ -112,6 +149,10 @@ class Writers:
         wanted = {pen.recognizer for pen in groups.pen_settings(self._store)} & self._site.plugins.recognizers.keys()
         for recognizer in (None, *wanted):
             self._site.galleries(recognizer).rebuild()
+
+
+def _no_sample(name: str, sample: int) -> UserError:
+    return UserError(f"{name!r} has no sample {sample}", "`wid-stream writers show` lists them")
 
 
 def _refuse_under_a_hold(connection: Connection, writer: int) -> None:

@@ -1,16 +1,18 @@
+"""Routes that show and change who is enrolled."""
+
 import io
 import zipfile
-from typing import Annotated
+from collections import defaultdict
+from typing import Annotated, Literal
 
 import msgspec
-from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Depends, Query, Response
+from pydantic import BaseModel, Field
 
 from wid_stream.console.api.common import (
-    UPLOAD,
     Administrator,
+    Application,
     Console,
-    FileName,
     Form,
     Key,
     as_json,
@@ -18,119 +20,119 @@ from wid_stream.console.api.common import (
     gives,
     missing,
 )
-from wid_stream.db import writers
-from wid_stream.db.samples import strokes_of
-from wid_stream.engine.analysis import read_whole
-from wid_stream.engine.picture import picture
-from wid_stream.plugin.ink_files import read_ink
-from wid_stream.wire import iso_time, topic_id
-from wid_stream.writers import enrolling, live_enrollment
+from wid_stream.db import groups, lookalikes, samples, writers
+from wid_stream.engine.comparison import Comparison
+from wid_stream.engine.picture import pictures
+from wid_stream.ink.pages import parts_of
+from wid_stream.site import Site
+from wid_stream.wire import iso_time
+from wid_stream.writers import checking, enrolling
 
 router = APIRouter(tags=["Writers"])
 
-PICTURED = 1500  # strokes of a sample
+WarningKind = Literal["unlike_sample", "lookalike"]
 
 
 class Writer(msgspec.Struct):
+    """A line of the list of writers."""
+
     id: int
     name: str
     route: str | None
     samples: int
     characters: int
     profile: str
+    groups: list[str]
+    warnings: list[WarningKind]
 
 
 class Sample(BaseModel):
+    """One enrolled file."""
+
     id: int
+    file: str | None
     enrolled: str
     strokes: int
     characters: int | None
+    doubt: str | None = Field(description="`unlike` the writer's others, or `merged_unlike`: from a differing hand.")
+    merged_from: str | None = Field(description="The name under which it was first enrolled.")
 
 
-class Profile(BaseModel):
+class Named(BaseModel):
+    """A writer's number and name."""
+
     id: int
     name: str
+
+
+class Profile(Named):
+    """All that a writer's page shows."""
+
     characters: int
     profile: str
     advice: str
     styles: list[str]
+    groups: list[str]
+    route: str | None
+    lookalike: Named | None = Field(description="Another writer who would be named for this one's ink.")
+    erasure_warnings: list[str] = Field(description="What erasing them would do to sittings that are not closed.")
     samples: list[Sample]
 
 
-class Enrolled(BaseModel):
-    id: int
-    name: str
-    added: int
-    characters: int
-    profile: str
-    advice: str
-    warnings: list[str]
+class Change(Form):
+    """What is left out stays as it is."""
 
-
-class Recording(BaseModel):
-    pen: str
-    writer: str
-    characters: int
-    state: str
-
-
-class Naming(Form):
-    name: str
+    name: str | None = None
+    groups: list[str] | None = Field(None, description="All of their groups. An empty list clears them.")
+    route: str | None = Field(None, description="Empty text clears it.")
 
 
 class Merging(Form):
-    into: str
+    """The writer who remains."""
+
+    into: str | Annotated[int, Field(ge=0, lt=2**53)] = Field(description="Their name, or their number.")
 
 
-def _name_of(console: Console, _: Administrator, writer: Key) -> str:
-    if not (name := writers.names(console.store, [writer]).get(writer)):
-        raise missing("writer")
+def name_of(console: Console, writer: Key) -> str:
+    """The name of a writer who must exist. A number that was merged away is no longer anyone's."""
+    with console.store.registry.reading() as connection:
+        if (name := writers.name_of(connection, writer)) is None:
+            raise missing("writer")
     return name
 
 
-Name = Annotated[str, Depends(_name_of)]
-
-
-def _enrolled(done: enrolling.Enrollment) -> Enrolled:
-    return Enrolled(
-        id=done.key,
-        name=done.name,
-        added=len(done.added),
-        characters=done.characters,
-        profile=enrolling.quality(done.characters),
-        advice=enrolling.advice(done.characters),
-        warnings=[each.message for each in done.warnings],
-    )
+# A route lists its token before this, so that a lesser role cannot learn who exists.
+Name = Annotated[str, Depends(name_of)]
 
 
 @router.get("/writers", responses=gives(list[Writer]))
-def list_the_writers(console: Console, _: Administrator) -> Response:
+def list_the_writers(console: Console, _: Application) -> Response:
     """Everyone known, with the quality of their profile: `thin`, `quick` or `full`."""
-    everyone = writers.listing(console.store, console.site.toolkit().name)
-    return as_json([Writer(*each, enrolling.quality(each.characters)) for each in everyone])
+    groups_of: dict[str, list[str]] = defaultdict(list)
+    for group, names in groups.members(console.store).items():
+        for name in names:
+            groups_of[name].append(group)
+    with console.store.registry.reading() as connection:
+        pairs = lookalikes.pairs(connection)
+        warned: dict[WarningKind, set[int]] = {
+            "unlike_sample": samples.writers_in_doubt(connection),
+            "lookalike": {*pairs, *pairs.values()},
+        }
 
+    def line(each: writers.Enrolled) -> Writer:
+        warnings = [kind for kind, keys in warned.items() if each.id in keys]
+        return Writer(*each, enrolling.quality(each.characters), groups_of[each.name], warnings)
 
-@router.post("/writers", openapi_extra=UPLOAD)
-async def enroll_from_a_file(
-    console: Console,
-    token: Administrator,
-    request: Request,
-    name: Annotated[str, Query(description="The writer, new or known.")],
-    filename: FileName = "upload",
-) -> Enrolled:
-    """Add one ink file, sent as the body, to a writer's samples."""
-    content, name = await request.body(), writers.clean_name(name)
-
-    done = await console.change(
-        token, lambda site: site.enroll(name, [read_ink(filename, content, plugins=site.plugins)])
-    )
-    return _enrolled(done)
+    return as_json([line(each) for each in writers.listing(console.store, console.site.toolkit().name)])
 
 
 @router.get("/writers/{writer}")
-def show_a_writer(console: Console, writer: Key, name: Name) -> Profile:
-    """Their samples and styles, and what the profile is good for."""
+def show_a_writer(console: Console, _: Administrator, writer: Key, name: Name) -> Profile:
+    """Their samples, styles and groups, and what the profile is good for. The profile is checked afresh."""
+    (checked,) = checking.check(console.site, [writer])
     details = console.site.writers.details(name)
+    with console.store.registry.reading() as connection:
+        own_groups, route = groups.groups_of(connection, writer), groups.route_of(connection, writer)
     return Profile(
         id=writer,
         name=name,
@@ -138,23 +140,40 @@ def show_a_writer(console: Console, writer: Key, name: Name) -> Profile:
         profile=enrolling.quality(details.characters),
         advice=enrolling.advice(details.characters),
         styles=details.styles,
-        samples=[
-            Sample(id=each.id, enrolled=iso_time(each.enrolled_at), strokes=each.strokes, characters=each.characters)
-            for each in details.samples
-        ],
+        groups=own_groups,
+        route=route,
+        lookalike=Named(id=other.id, name=other.name) if (other := checked.lookalike) else None,
+        erasure_warnings=list(console.site.writers.erasure_warnings(name)),
+        samples=[_sample(each) for each in details.samples],
     )
 
 
 @router.patch("/writers/{writer}", status_code=204)
-async def rename(console: Console, token: Administrator, name: Name, form: Naming) -> None:
-    """Give a writer another name."""
-    await console.change(token, lambda site: site.writers.rename(name, form.name))
+async def change_a_writer(console: Console, token: Application, name: Name, form: Change) -> None:
+    """Give a writer another name, or set their groups or their route."""
+
+    def change(site: Site) -> None:
+        if form.groups is not None or form.route is not None:
+            site.writers.set(name, form.groups, form.route)
+        if form.name is not None:
+            site.writers.rename(name, form.name)
+
+    await console.change(token, change)
+
+
+@router.get("/writers/{writer}/likeness/{other}", responses=gives(Comparison))
+def compare_two_writers(console: Console, _: Administrator, name: Name, other: Key) -> Response:
+    """Whether their enrolled ink is by one hand. Ask this before merging them."""
+    return as_json(console.site.writers.likeness(name, name_of(console, other)))
 
 
 @router.post("/writers/{writer}/merge", status_code=204)
 async def merge(console: Console, token: Administrator, name: Name, form: Merging) -> None:
-    """Move all their samples to the writer named by `into`, who is the same person."""
-    await console.change(token, lambda site: site.writers.merge(name, form.into))
+    """Move all their samples to another writer, who is the same person. If the hands differ, they are marked."""
+    await console.change(
+        token,
+        lambda site: site.writers.merge(name, form.into if isinstance(form.into, str) else name_of(console, form.into)),
+    )
 
 
 @router.get("/writers/{writer}/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
@@ -176,17 +195,32 @@ async def erase(console: Console, token: Administrator, name: Name, override_hol
 @router.get(
     "/writers/{writer}/samples/{sample}", response_class=Response, responses={200: {"content": {"image/svg+xml": {}}}}
 )
-async def draw_a_sample(console: Console, name: Name, sample: Key) -> Response:
-    """The sample as it was read, each letter in its own colour."""
+async def draw_a_sample(
+    console: Console,
+    _: Administrator,
+    writer: Key,
+    sample: Key,
+    part: Annotated[int, Query(ge=0, description="From 0. The header `X-Parts` says how many there are.")] = 0,
+) -> Response:
+    """About a page of the sample as it was read, each letter in its own colour."""
 
-    def draw() -> str:
-        for each in console.site.writers.details(name).samples:
-            if each.id == sample:
-                ink = [stroke.drawn() for stroke in strokes_of(each.ink)[:PICTURED]]
-                return picture(ink, next(read_whole(console.site.toolkit(), [ink])))
-        raise missing("sample")
+    def draw() -> Response:
+        with console.store.registry.reading() as connection:
+            if (ink := samples.ink_of(connection, writer, sample)) is None:
+                raise missing("sample")
+        parts = parts_of([stroke.drawn() for stroke in samples.strokes_of(ink)])
+        if part >= len(parts):
+            raise missing("part")
+        (drawing,) = pictures(console.site.toolkit(), [parts[part]])
+        return Response(drawing, media_type="image/svg+xml", headers={"X-Parts": str(len(parts))})
 
-    return Response(await console.read_ink(draw), media_type="image/svg+xml")
+    return await console.read_ink(draw)
+
+
+@router.post("/writers/{writer}/samples/{sample}/keep", status_code=204)
+async def keep_a_sample(console: Console, token: Administrator, name: Name, sample: Key) -> None:
+    """Vouch that a sample which is unlike the others is this writer's, so that it is no longer marked."""
+    await console.change(token, lambda site: site.writers.keep_sample(name, sample))
 
 
 @router.delete("/writers/{writer}/samples/{sample}", status_code=204)
@@ -195,25 +229,13 @@ async def remove_a_sample(console: Console, token: Administrator, name: Name, sa
     await console.change(token, lambda site: site.writers.remove_sample(name, sample))
 
 
-@router.get("/enrollments")
-def list_live_enrollments(console: Console, _: Administrator) -> list[Recording]:
-    """The pens that are recording a writer, or whose recording awaits a decision."""
-    return [Recording(**each._asdict()) for each in live_enrollment.recordings(console.store)]
-
-
-@router.put("/enrollments/{pen}", status_code=204)
-async def enroll_from_a_live_pen(console: Console, token: Administrator, pen: str, form: Naming) -> None:
-    """Record what the pen writes from now on as this writer's. It counts only once it is confirmed."""
-    await console.change(token, lambda site: live_enrollment.start(site, topic_id(pen), form.name))
-
-
-@router.post("/enrollments/{pen}/confirm")
-async def confirm_a_live_enrollment(console: Console, token: Administrator, pen: str) -> Enrolled:
-    """Enroll what was recorded, vouching that the named writer wrote it."""
-    return _enrolled(await console.change(token, lambda site: live_enrollment.confirm(site, pen)))
-
-
-@router.delete("/enrollments/{pen}", status_code=204)
-async def discard_a_live_enrollment(console: Console, token: Administrator, pen: str) -> None:
-    """Delete what was recorded."""
-    await console.change(token, lambda site: live_enrollment.discard(site, pen))
+def _sample(stored: samples.StoredSample) -> Sample:
+    return Sample(
+        id=stored.id,
+        file=stored.file,
+        enrolled=iso_time(stored.enrolled_at),
+        strokes=stored.strokes,
+        characters=stored.characters,
+        doubt=stored.mark if stored.mark in samples.DOUBTS else None,
+        merged_from=stored.merged_from,
+    )

@@ -84,8 +84,7 @@ export async function api(method, path, options) {
 export async function together(files, query = {}) {
   // Read first, or a file that has been moved since it was chosen would look like a failure of the network.
   const body = new Blob(await Promise.all(files.map((file) => file.arrayBuffer())));
-  const described = files.flatMap((file) => Object.entries({ filename: file.name, size: file.size }));
-  return { body, query: [...Object.entries(query), ...described] };
+  return { body, query: { ...query, filename: files.map((each) => each.name), size: files.map((each) => each.size) } };
 }
 
 export function save(blob, name) {

@@ -19,7 +19,7 @@ export const chosenColumns = (element) =>
   [...element.querySelectorAll("select")].map((each) => each.value).filter((value) => value !== GUESS);
 
 /** A list of the plan's headings for each role. It is open if the plan cannot be read without a choice. */
-export function columnChoice({ headings, columns }, chosen) {
+export function columnChoice({ headings, columns }, chosen, roles = ROLES) {
   function choice([role, label]) {
     const option = (value, text) => h("option", { value, selected: chosen.includes(value) }, text);
     const guessed = !chosen.some((each) => each.startsWith(`${role}=`)) && columns[role]?.join(" or ");
@@ -33,7 +33,7 @@ export function columnChoice({ headings, columns }, chosen) {
   const open = chosen.length > 0 || Object.keys(columns).length === 0;
   return (
     headings.length > 0 &&
-    h("details", { open }, h("summary", "Which column is which"), h("div.pair", Object.entries(ROLES).map(choice)))
+    h("details", { open }, h("summary", "Which column is which"), h("div.pair", Object.entries(roles).map(choice)))
   );
 }
 

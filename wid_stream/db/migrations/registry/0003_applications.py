@@ -12,6 +12,7 @@ Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
+    _keep_what_checks_find()
     _keep_each_sittings_record()
     _compose_group_names()
     op.create_table(
@@ -90,3 +91,15 @@ def _compose_group_names() -> None:
             )
             for table in (memberships, pens):
                 op.execute(table.update().where(table.c.group_name == name).values(group_name=composed))
+
+
+def _keep_what_checks_find() -> None:
+    op.add_column("writers", sa.Column("listed", sa.Boolean()))
+    for name in ("file", "mark", "merged_from"):
+        op.add_column("samples", sa.Column(name, sa.Text()))
+    op.create_index("ix_samples_mark", "samples", ["mark"])
+    op.create_table(
+        "lookalikes",
+        sa.Column("writer_id", Key, sa.ForeignKey("writers.id", ondelete="CASCADE"), primary_key=True),
+        _owner("other_id", "writers.id"),
+    )
