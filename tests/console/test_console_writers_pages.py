@@ -45,7 +45,7 @@ def test_a_page_by_someone_else_is_flagged_by_name_until_it_is_removed(console, 
     expect(page.locator("dialog .notice")).to_have_count(1)
     press(page, "Done")
 
-    page.get_by_label("Warnings").select_option("some")
+    page.get_by_role("combobox", name="Warnings").select_option("some")
     expect(names_shown(page)).to_have_text(["New"])
     names_shown(page).click()
     page.reload()
@@ -131,7 +131,7 @@ def test_a_known_name_and_an_unknown_pen_are_pointed_out_first(console, page, vi
     press(page, "Enroll from a live pen")
     page.get_by_label("Name").fill(ZOE.lower())
     expect(page.locator("dialog .notice")).to_contain_text(f"{ZOE} is already enrolled, with 4 samples")
-    page.get_by_label("Pen", exact=False).last.fill("tablet-9")
+    page.get_by_role("combobox", name="Pen").fill("tablet-9")
     press(page, "Start recording")
     expect(page.locator("dialog")).to_contain_text("No pen called tablet-9")
     page.get_by_role("button", name=PAD_PEN).click()

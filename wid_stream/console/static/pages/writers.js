@@ -33,14 +33,14 @@ const COLUMNS = ["Name", "Profile", "Warnings", "Groups", "Route", "Characters",
 const WARNINGS = { unlike_sample: "odd sample", lookalike: "like another writer" };
 const UNGROUPED = " "; // no group can have this name
 const ORDERS = {
-  Name: (a, b) => !a.samples - !b.samples,
+  "A to Z": (a, b) => !a.samples - !b.samples,
   "Weakest profile": (a, b) => a.characters - b.characters,
   Group: (a, b) => !a.groups.length - !b.groups.length || naturally(a.groups.join(), b.groups.join()),
   Warnings: (a, b) => b.warnings.length - a.warnings.length,
 };
 
 // Kept while a writer's page is visited, so that a filtered list can be worked through.
-const view = { search: "", quality: "", group: "", warnings: "", order: "Name" };
+const view = { search: "", quality: "", group: "", warnings: "", order: "A to Z" };
 
 const qualityOf = (each) => (each.samples ? each.profile : "none");
 
