@@ -89,7 +89,7 @@ def stretch(kind, characters, joins=0, values=None):
 def test_a_manner_is_covered_from_80_characters():
     stretches = [stretch(TEXT, 80, 4), stretch(TEXT, 50, 30), stretch(TEXT, 50, 40), stretch(CAPITALS, 79)]
     assert manners_of(stretches) == {"print": 80, "joined": 100, "capitals": 79, "figures": 0}
-    assert covered(stretches) == ["print", "joined"]
+    assert covered(manners_of(stretches)) == ["print", "joined"]
 
 
 def test_joined_letters_and_another_capture_show_in_the_description(gallery):

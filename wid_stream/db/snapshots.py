@@ -13,6 +13,7 @@ from wid_stream import blobs
 from wid_stream.db.database import Database
 from wid_stream.db.schema import snapshots
 from wid_stream.engine.coverage import Stretch
+from wid_stream.engine.manners import Manner
 from wid_stream.engine.watch_states import WatchState
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ class WatchSummary(msgspec.Struct, frozen=True, omit_defaults=True):
 
     issued: int = 0  # findings so far, in all readings
     characters: int = 0
+    manners: dict[Manner, int] = {}  # the characters in each
     confirmed: bool = False
     mismatched: bool = False
     stretches: list[Stretch] = []

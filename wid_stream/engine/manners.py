@@ -4,9 +4,11 @@ Fast writing is not among them, since the engine reads no clock. Where it change
 as a further style.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
+
+import msgspec
 
 from wid_stream.engine.gallery import COVERED, Gallery
 from wid_stream.engine.kinds import Kind
@@ -38,16 +40,17 @@ class Description(NamedTuple):
     @classmethod
     def of(cls, statistic: Statistic) -> "Description":
         """The description of ink that has been read."""
-        return cls._from_counts(statistic.kind, statistic.characters, statistic.traits)
+        return cls.from_counts(statistic.kind, statistic.characters, statistic.traits)
 
     @classmethod
     def of_styles(cls, gallery: Gallery, writer: int) -> list["Description"]:
         """One for each style in an enrolled writer's profile."""
         rows = gallery.rows_of.get(writer, ())
-        return [cls._from_counts(Kind(gallery.kinds[row]), gallery.sizes[row], gallery.traits[row]) for row in rows]
+        return [cls.from_counts(Kind(gallery.kinds[row]), gallery.sizes[row], gallery.traits[row]) for row in rows]
 
     @classmethod
-    def _from_counts(cls, kind: Kind, characters: float, traits: Traits) -> "Description":
+    def from_counts(cls, kind: Kind, characters: float, traits: Traits) -> "Description":
+        """The description of ink with these counts."""
         characters = max(characters, 1)
         return cls(kind, traits.joins / characters, traits.steps / characters, traits.even_steps / max(traits.steps, 1))
 
@@ -70,6 +73,28 @@ class Description(NamedTuple):
         return more <= OTHER_SAMPLING * fewer and abs(self.even_share - other.even_share) < OTHER_EVENNESS
 
 
+class MannerTally(msgspec.Struct):
+    """Counts the characters in each manner as pieces arrive. Text waits until there is enough of it to tell."""
+
+    characters: dict[Manner, int] = {}
+    waiting: int = 0
+    traits: Traits = Traits()  # of the text that waits
+
+    def add(self, piece: Statistic) -> None:
+        """Count one more piece."""
+        if piece.kind is not Kind.TEXT:
+            self._count(manner_of(piece), piece.characters)
+            return
+        self.waiting += piece.characters
+        self.traits += piece.traits
+        if self.waiting >= COVERED:
+            self._count(Description.from_counts(Kind.TEXT, self.waiting, self.traits).manner, self.waiting)
+            self.waiting, self.traits = 0, Traits()
+
+    def _count(self, manner: Manner, characters: int) -> None:
+        self.characters[manner] = self.characters.get(manner, 0) + characters
+
+
 def manner_of(statistic: Statistic) -> Manner:
     """The manner of a stretch of ink. One piece is too short to tell print from joined."""
     return Description.of(statistic).manner
@@ -83,9 +108,14 @@ def manners_of(stretches: Iterable[Statistic]) -> dict[Manner, int]:
     return characters
 
 
-def covered(stretches: Iterable[Statistic]) -> list[Manner]:
-    """The manners of which there is enough to verify or contradict ink in them."""
-    return [manner for manner, characters in manners_of(stretches).items() if characters >= COVERED]
+def covered(characters: Mapping[Manner, int]) -> list[Manner]:
+    """The manners of which there are enough characters to verify or contradict ink in them."""
+    return [manner for manner in Manner if characters.get(manner, 0) >= COVERED]
+
+
+def lacking(characters: Mapping[Manner, int]) -> list[Manner]:
+    """The manners that are not covered."""
+    return [manner for manner in Manner if manner not in covered(characters)]
 
 
 def by_manner(statistics: Iterable[Statistic]) -> list[Statistic]:

@@ -14,7 +14,7 @@ from wid_stream.engine.events import Review, WatchEvent
 from wid_stream.engine.feed import Feed
 from wid_stream.engine.gallery import ScoringTask
 from wid_stream.engine.hypothesis import WriterHypothesis
-from wid_stream.engine.manners import by_manner, manner_of
+from wid_stream.engine.manners import MannerTally, by_manner, manner_of
 from wid_stream.engine.outcomes import Finding, FindingKind, Outcome
 from wid_stream.engine.statistic import Statistic, by_kind, characters_in, longest
 from wid_stream.engine.verification import check, excuses, likely_writer
@@ -39,6 +39,7 @@ class Watch(msgspec.Struct):
     characters: int = 0
     likely: int | None = None  # the writer of the open episode, as far as is known by now
     findings: int = 0
+    manners: MannerTally = msgspec.field(default_factory=MannerTally)
 
     @property
     def confirmed(self) -> bool:
@@ -74,6 +75,7 @@ class Watch(msgspec.Struct):
         (answer,) = yield [claim.question(statistic)]
         support = claim.support(statistic, answer)
         self.characters += statistic.characters
+        self.manners.add(statistic)
         self.ledger.pending.append(Pending(reading.first, reading.stop, statistic.characters, statistic.kind))
         if self.open_episode is None:
             doubt = None if support is None else -support
