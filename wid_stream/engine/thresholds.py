@@ -86,3 +86,8 @@ def trained_thresholds(models: Path | None) -> Thresholds:
         return msgspec.json.decode(path.read_bytes(), type=Thresholds)
     except msgspec.DecodeError as error:
         raise UserError(f"{path} cannot be used ({error}); run `wid-stream train --only thresholds`") from error
+
+
+def save_thresholds(thresholds: Thresholds, models: Path) -> None:
+    """Write them into a folder of models."""
+    (models / FILE_NAME).write_bytes(msgspec.json.format(msgspec.json.encode(thresholds)) + b"\n")
