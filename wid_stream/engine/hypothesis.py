@@ -17,12 +17,14 @@ class WriterHypothesis:
     context: Context
     writer: int | None
     references: Sequence[Statistic] = ()
+    attested: Sequence[Statistic] = ()  # references that the writer was seen to write, of which less will do
     tolerated: Sequence[Statistic] = ()  # ink in other hands, which are not to count against this one
 
     def question(self, statistic: Statistic) -> Question:
         """What to ask the gallery about this ink."""
         least = self.context.thresholds.least_reference_characters if statistic.kind is Kind.TEXT else COVERED
         comparable = [each for each in self.references if each.kind is statistic.kind and each.characters >= least]
+        comparable += [each for each in self.attested if each.kind is statistic.kind and each.characters >= least / 2]
         return Question(statistic, self.writer, comparable + self._tolerated_like(statistic), self.context.pool)
 
     def support(self, statistic: Statistic, answer: Answer) -> float | None:

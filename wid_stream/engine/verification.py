@@ -66,4 +66,4 @@ def _check_one(statistic: Statistic, answer: Answer, claim: WriterHypothesis) ->
 
 def _known(claim: WriterHypothesis) -> list[Description]:
     styles = [] if claim.writer is None else Description.of_styles(claim.context.gallery, claim.writer)
-    return styles + [Description.of(reference) for reference in claim.references]
+    return styles + [Description.of(reference) for reference in (*claim.references, *claim.attested)]
