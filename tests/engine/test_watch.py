@@ -186,3 +186,10 @@ def test_a_drawing_shows_as_not_checked(seat):
     page = drawn(page_by(ZOE))
     seat.write(ink=page + [Drawn(np.array([30.0 * n + 5000j])) for n in range(100)] + page)
     assert (seat.watch.state, seat.standings()) == ("confirmed", ["verified", "not_writing", "verified"])
+
+
+def test_a_spot_check_in_another_manner_does_not_decide(context, zoe):
+    page, sample = drawn(page_by(STRANGER, 80)), drawn(page_by(ZOE, 80))
+    joined = [Drawn(np.concatenate([each.points for each in page[at : at + 4]])) for at in range(0, len(page), 4)]
+    assert compare(context, joined, sample).same_hand is False
+    assert spot_check(context, joined, sample, zoe).same_hand is None

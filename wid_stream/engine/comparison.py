@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import msgspec
+from msgspec.structs import replace
 
 from wid_stream.engine.analysis import read_sums
 from wid_stream.engine.context import Context
 from wid_stream.engine.gallery import Question
 from wid_stream.engine.hypothesis import WriterHypothesis
-from wid_stream.engine.statistic import Statistic, characters_in, shares
+from wid_stream.engine.manners import Description
+from wid_stream.engine.statistic import Statistic, characters_in, longest, shares
 from wid_stream.engine.thresholds import Thresholds
 from wid_stream.errors import UserError
 from wid_stream.ink.stroke import Drawn
@@ -25,13 +27,24 @@ class Comparison(msgspec.Struct, frozen=True):
 
 def compare(context: Context, first: Sequence[Drawn], second: Sequence[Drawn]) -> Comparison:
     """Compare two inks, like with like: text with text, capitals with capitals. Neither writer need be enrolled."""
-    return compare_statistics(context, *_read(context, [first, second]))
+    one, other = _read(context, [first, second])
+    return compare_statistics(context, one, other)
 
 
 def spot_check(context: Context, doubted: Sequence[Drawn], sample: Sequence[Drawn], claimed: int) -> Comparison:
-    """Compare doubted ink with a sample that the claimed writer was seen to write."""
-    ours, theirs = _read(context, [doubted, sample])
-    return compare_statistics(context, ours, theirs, claimed)
+    """Compare doubted ink with a sample that the claimed writer was seen to write.
+
+    A sample in another manner cannot show that the doubted ink is somebody else's, and one that lacks its main kind
+    cannot clear it either.
+    """
+    doubted_sums, sample_sums = _read(context, [doubted, sample])
+    comparison = compare_statistics(context, doubted_sums, sample_sums, claimed)
+    if comparison.same_hand is None:
+        return comparison
+    wanted, least = Description.of(longest(doubted_sums)), context.thresholds.least_compared_characters
+    given = [Description.of(each) for each in sample_sums if each.kind is wanted.kind and each.characters >= least]
+    decides = bool(given) if comparison.same_hand else any(map(wanted.written_like, given))
+    return comparison if decides else replace(comparison, same_hand=None)
 
 
 def verify(context: Context, ink: Sequence[Drawn], writer: int) -> Comparison:

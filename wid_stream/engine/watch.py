@@ -114,7 +114,9 @@ class Watch(msgspec.Struct):
         enrolled = self.claimed in context.gallery.rows_of
         if not enrolled and characters_in(references) < context.thresholds.least_unenrolled_characters:
             references = []
-        return WriterHypothesis(context, self.claimed, references, self.episodes.cleared_ink, self.episodes.tolerated_ink)
+        return WriterHypothesis(
+            context, self.claimed, references, self.episodes.cleared_ink, self.episodes.tolerated_ink
+        )
 
     def _look_for_other_hand(self, piece: Held, claim: WriterHypothesis) -> ScoringTask[Finding | None]:
         policy, thresholds = claim.context.policy, claim.context.thresholds
