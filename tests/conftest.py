@@ -66,7 +66,7 @@ def site(template, tmp_path, database):
 def desk(site):
     desk = Desk(site)
     yield desk
-    desk.core.claims.close()
+    desk.close()
 
 
 @pytest.fixture

@@ -8,7 +8,9 @@ import sys
 import time
 from collections import defaultdict
 from functools import cache
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import msgspec
@@ -16,8 +18,12 @@ import paho.mqtt.client as paho
 
 from wid_stream.cli import main
 from wid_stream.daemon.broker import free_port
-from wid_stream.daemon.core import Core, Received
-from wid_stream.daemon.intake import Moment
+from wid_stream.daemon.clock import Moment
+from wid_stream.daemon.core import Core
+from wid_stream.daemon.intake import Received
+from wid_stream.daemon.journal_writer import Committed
+from wid_stream.daemon.outbox import KEEP_SENT, OutboxSender
+from wid_stream.db.sessions import find_session, read_strokes
 from wid_stream.ink.stroke import Ink, Stroke
 from wid_stream.lab.corpus import read_corpus
 from wid_stream.lab.simulated import SimulatedWriter
@@ -26,6 +32,7 @@ from wid_stream.plugin.discovery import Plugins
 from wid_stream.plugin.ink_files import InkFile
 from wid_stream.settings import load_settings
 from wid_stream.site import Site
+from wid_stream.wire import Topics
 from wid_stream.writers.enrolling import enroll
 
 ROOT = Path(__file__).parents[1]
@@ -125,46 +132,62 @@ class Heard:
 
 
 class Desk(Heard):
-    """The daemon's core, with a clock that moves only when it is told to."""
+    """The daemon's core, with a clock that moves only when it is told to. It stands in for the broker's link too."""
 
     def __init__(self, site, peers=()):
         super().__init__()
         self.peers = peers
         self.site, self.clock, self.ahead, self.core = site, 0.0, 0.0, None
+        self.link = SimpleNamespace(send=self._hear)  # None while the broker is down
         self.restart()
 
     @property
     def now(self):
-        return Moment(time.time() + self.ahead, self.clock)
+        return Moment(time.time() + self.ahead, self.clock, self.clock)
+
+    @property
+    def status(self):
+        return self.core.writer.status
 
     def restart(self):
         """As after `kill -9`: only what was committed is left."""
-        if self.core:
-            self.core.deadline.close()
-            self.core.claims.close()
+        self.close()
         self.core = Core(self.site, self.now)
+        self._outbox, self._beats = OutboxSender(Topics(), lambda *_: None), count(0, KEEP_SENT)
         eventually(lambda: {each.rebalance() for each in (self, *self.peers)} == {True})
+
+    def close(self):
+        if self.core:
+            self.core.close()
 
     def rebalance(self):
         """Whether it has come to serve its share of the partitions."""
-        self.core.claims.review()
+        claims = self.core.writer.claims
+        claims.review()
         self.deliver("")
-        return len(self.core.intake.partitions) == self.core.claims.quota
+        return len(self.status.partitions) == claims.quota
 
     def deliver(self, pen, *payloads, leaf="ink"):
         """Commit, but analyse nothing yet."""
-        self._hear(*self.core.store([Received(f"wid/pens/{pen}/{leaf}", each) for each in payloads], self.now))
+        writer = self.core.writer
+        writer.incoming += [Received(pen, each, leaf == "ink/json") for each in payloads]
+        for committed in (writer.step(self.now), Committed()):  # the second beat finds the first one's messages sent
+            writer.delivered += self._outbox.publish(committed, self.link, self.core.view, next(self._beats))
 
     def send(self, pen, strokes, seq=0, **more):
         self.deliver(pen, message(strokes, seq, **more))
         self.settle()
 
+    def analyse(self):
+        """One round."""
+        self.core.analyst.run_round()
+
     def settle(self):
         while True:
             self.deliver("")
-            if not (self.core.has_work or self.core.journal.changes or self.core.intake.work):
+            if not (self.core.analyst.has_work or self.core.writer.has_work or self.core.writer.delivered):
                 return
-            self.core.analyse()
+            self.analyse()
 
     def wait(self, seconds, wall=True):
         self.clock += seconds
@@ -172,17 +195,21 @@ class Desk(Heard):
         self.follow()
 
     def follow(self):
-        self.core.follow()
+        self.core.follower.follow()
+        self.deliver("")
         self.core.tidy(self.now)
         self.core.rebuild()
-        self.core.follow()
+        self.core.follower.follow()
         self.settle()
 
-    def _hear(self, replies, mail):
-        for topic, payload in [*replies, *(rendered for each in mail for rendered in self.core.render(each))]:
-            self.heard[topic].append(json.loads(payload))
-        if mail:
-            self.core.delivered(each.id for each in mail)
+    def stored_ink(self, pen, session="s"):
+        """The numbers of the strokes whose ink the session holds."""
+        journal = self.site.store.journal
+        return [row.number for row in read_strokes(journal, find_session(journal, pen, session).id) if row.ink]
+
+    def _hear(self, topic, payload, qos):
+        self.heard[topic].append(json.loads(payload))
+        return SimpleNamespace(rc=paho.MQTT_ERR_SUCCESS, is_published=lambda: True)
 
 
 def eventually(condition, seconds=90):

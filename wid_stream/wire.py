@@ -1,6 +1,7 @@
 """Topics and messages, for both the daemon and the pens. docs/protocol.md is the reference."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -9,13 +10,14 @@ from typing import Annotated, Generic, NamedTuple, TypeVar
 import msgspec
 
 from wid_stream.errors import InkError, UserError
-from wid_stream.ink.stroke import Drawn, Stroke
+from wid_stream.ink.stroke import Drawn, Label, Stroke
 
 Content = TypeVar("Content")
 
 TOPIC_ID = re.compile(r"[A-Za-z0-9_:-]{1,64}")
 LARGEST_MESSAGE = 2 * 2**20
 MOST_STROKES = 10_000
+LONG_STROKE = 500  # points
 INK_LEAVES = ("ink", "ink/json")
 
 
@@ -102,6 +104,16 @@ class ValidStroke(NamedTuple):
     drawn: Drawn
 
 
+class _StrokeAsSent(msgspec.Struct, omit_defaults=True):
+    """A stroke that keeps its integers, which as floats would take up to nine times the room."""
+
+    x: list[int | float]
+    y: list[int | float]
+    t: list[int | float] | None = None
+    p: list[int | float] | None = None
+    letters: tuple[Label, ...] = ()
+
+
 _MALFORMED = (msgspec.DecodeError, RecursionError, UnicodeError, OverflowError)
 _DECODERS = {
     as_json: (codec.Decoder(InkMessage[msgspec.Raw]), codec.Decoder(Stroke))
@@ -127,7 +139,12 @@ def decode_stroke(raw: bytes | msgspec.Raw, as_json: bool = False) -> ValidStrok
         stroke: Stroke = _DECODERS[as_json][1].decode(raw)
     except _MALFORMED as error:
         raise InkError(f"a stroke is lists of numbers x and y, and may have t and p ({error})") from None
-    return ValidStroke(msgspec.msgpack.encode(stroke), stroke.drawn())
+    drawn, packed = stroke.drawn(), msgspec.msgpack.encode(stroke)
+    if len(stroke.x) > LONG_STROKE:
+        with suppress(*_MALFORMED):  # an integer too large for msgpack
+            codec = msgspec.json if as_json else msgspec.msgpack
+            packed = msgspec.msgpack.encode(codec.decode(raw, type=_StrokeAsSent))
+    return ValidStroke(packed, drawn)
 
 
 def iso_time(seconds: float) -> str:

@@ -102,7 +102,7 @@ def serving(folder, **settings):
     thread.start()
     try:
         console = Console(site, *started.result(120))
-        eventually(lambda: console.service.connections.publisher)
+        eventually(lambda: console.service.status.health.ready)
         yield console
         for client in console.clients:
             client.close()

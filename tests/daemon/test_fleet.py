@@ -42,13 +42,11 @@ def hire(site, database, tmp_path):
 
     yield hire
     for worker in workers:
-        worker.core.claims.close()
+        worker.close()
 
 
 def pens_of(worker):
-    return (
-        f"p{number}" for number in count() if partition_of(f"p{number}", PARTITIONS) in worker.core.intake.partitions
-    )
+    return (f"p{number}" for number in count() if partition_of(f"p{number}", PARTITIONS) in worker.status.partitions)
 
 
 def settle(*workers):
@@ -64,9 +62,9 @@ def test_partitions_are_shared_out_and_a_moved_session_goes_on(hire, template, t
     for pen in pens:
         first.send(pen, page[:100])
     workers = [first, hire(), hire()]
-    assert [len(each.core.intake.partitions) for each in workers] == [2, 1, 1]
+    assert [len(each.status.partitions) for each in workers] == [2, 1, 1]
     for pen in pens:
-        (owner,) = (each for each in workers if each.core.intake.has(pen))
+        (owner,) = (each for each in workers if partition_of(pen, PARTITIONS) in each.status.partitions)
         owner.send(pen, page[100:], 100, end=True)
         heard = {verdict["id"]: gist(verdict) for each in workers for verdict in each.of(pen)}
         assert list(heard.values()) == list(map(gist, alone.of("p")))
@@ -77,14 +75,14 @@ def test_a_silent_worker_is_cut_off_and_can_write_nothing_more(hire, site, monke
     pen, page = next(pens_of(frozen)), page_by(ZOE)
     frozen.send(pen, page[:100])
     frozen.deliver(pen, message(page[100:150], 100))
-    frozen.core.analyse()
+    frozen.analyse()
     monkeypatch.setattr(claims, "SILENCE", 0)
-    eventually(lambda: heir.rebalance() and len(heir.core.intake.partitions) == PARTITIONS)
+    eventually(lambda: heir.rebalance() and len(heir.status.partitions) == PARTITIONS)
     said = json.dumps(frozen.heard)
     with pytest.raises(ClaimsLost):
         frozen.deliver(pen, message(page_by(BEN, 20), 150))
     with pytest.raises(ClaimsLost):  # and does not come back through a new connection
-        frozen.core.commit(frozen.now)
+        frozen.deliver("")
     assert json.dumps(frozen.heard) == said
     assert site.store.journal.rows(sql.select(sql.func.max(schema.strokes.c.number))) == [(149,)]
     heir.send(pen, page[150:], 150, end=True)
@@ -103,7 +101,7 @@ def test_a_worker_that_would_judge_differently_is_turned_away(hire, difference):
     with pytest.raises(ConfigMismatch):
         hire(**difference)
     assert first.rebalance()
-    assert len(first.core.intake.partitions) == PARTITIONS
+    assert len(first.status.partitions) == PARTITIONS
 
 
 def test_enrollment_and_erasure_reach_every_worker(hire, site):

@@ -48,7 +48,7 @@ def test_a_session_from_start_to_end(desk):
     assert desk.of("p", "ack")[-1] == {"session": "s", "next": len(page), "ended": True}
     assert stored(desk) == []
     desk.wait(2)
-    assert not desk.core.intake.sessions
+    assert not desk.status.sessions
 
 
 @settings(max_examples=12)
@@ -66,7 +66,7 @@ def test_any_order_of_repeats_gaps_and_restarts_gives_the_same_verdicts(desk, da
         if isinstance(action, bytes):
             desk.deliver(rough, action)
         else:
-            {"kill": desk.restart, "analyse": desk.core.analyse, "settle": desk.settle}[action]()
+            {"kill": desk.restart, "analyse": desk.analyse, "settle": desk.settle}[action]()
     desk.wait(5)
     by_id = {}
     for verdict in desk.of(rough):
@@ -156,7 +156,7 @@ def test_a_flood_is_refused_its_excess_and_takes_only_its_turn(desk):
     assert desk.acknowledged("flood") == 30_000 <= pens.BURST / pens.LEAST_COST
     desk.deliver("p", message(page_by(ZOE, 30), end=True))
     for _ in range(4):
-        desk.core.analyse()
+        desk.analyse()
     desk.deliver("")
     assert desk.final("p")["writer"] == ZOE
 
@@ -197,7 +197,7 @@ def test_a_full_disk_stops_acks_and_loses_nothing(desk, database):
 def test_text_is_published_only_if_asked_for(site):
     quiet = Desk(site)
     quiet.send("p", page_by(ZOE, 60), end=True)
-    quiet.core.claims.close()
+    quiet.close()
     telling = Desk(site_at(site.settings.data, publish_text=True))
     telling.send("q", page_by(ZOE, 60), end=True)
     assert not quiet.of("p", "text")

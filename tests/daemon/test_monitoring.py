@@ -33,6 +33,7 @@ def test_the_metrics_count_what_happened_and_name_nobody(desk):
         "wid_strokes_total": len(page) + len(strangers) + 2,
         "wid_repeats_total": 10,
         "wid_gaps_total": 1,
+        "wid_alerts_total other_hand_midway": 0,
         "wid_refusals_total bad_message": 1,
         "wid_final_verdicts_total identified": 1,
         "wid_final_verdicts_total unknown": 1,

@@ -55,7 +55,7 @@ def test_a_faulty_plugin_is_reported_and_harms_no_other_pen(site, how, caplog):
     desk.send("good", page_by(ZOE), end=True)
     desk.wait(5)
     assert set(desk.errors("bad")) == {"plugin_failed"}
-    assert len(desk.core.journal.stored_ink(desk.core.intake.sessions["bad", "s"].stream.key, 0, 999)) == len(POISON)
+    assert len(desk.stored_ink("bad")) == len(POISON)
     # It came with no calibration, so it ranks but names nobody.
     assert (desk.final("good")["candidates"][0]["writer"], desk.final("good")["writer"]) == (ZOE, None)
     assert not desk.errors("good")
@@ -63,7 +63,7 @@ def test_a_faulty_plugin_is_reported_and_harms_no_other_pen(site, how, caplog):
     assert "secret" not in caplog.text
 
 
-def test_only_a_stream_that_dies_alone_again_and_again_is_condemned(tmp_path):
+def test_only_a_stream_that_dies_alone_again_and_again_is_blamed(tmp_path):
     def die_reading(streams):
         deadline = Deadline(tmp_path, 60)
         with pytest.raises(SystemExit), deadline.guarding(streams):
@@ -74,10 +74,10 @@ def test_only_a_stream_that_dies_alone_again_and_again_is_condemned(tmp_path):
     for _ in range(DEATHS_ALONE - 1):
         die_reading([1])
     die_reading([2])
-    assert not Deadline(tmp_path, 60).condemned
+    assert not any(map(Deadline(tmp_path, 60).is_to_blame, [1, 2]))
     for _ in range(DEATHS_ALONE):
         die_reading([2])
-    assert Deadline(tmp_path, 60).condemned == {2}
+    assert list(filter(Deadline(tmp_path, 60).is_to_blame, [1, 2])) == [2]
 
 
 @pytest.mark.system

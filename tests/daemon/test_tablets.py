@@ -75,7 +75,7 @@ def test_routed_ink_ends_up_on_each_writers_route_whatever_the_grouping(site, co
     ink, desk = page_by(ZOE, 100) + page_by(BEN, 100), Desk(site_at(site.settings.data, routing=True))
     for number, stroke in enumerate(ink):
         desk.deliver("p", message([stroke], number, end=number == len(ink) - 1))
-        desk.core.analyse()
+        desk.analyse()
         if number == 70:
             desk.restart()
     desk.send("q", ink, end=True)

@@ -10,6 +10,7 @@ from rig import BEN, ROOT, SEVEN, ZOE, Desk, page_by, site_at
 from wid_stream import read_ink
 from wid_stream.db import groups, schema, writers
 from wid_stream.db.database import MIGRATIONS
+from wid_stream.db.evidence import read_evidence
 from wid_stream.exams.report import sitting_report
 
 STORES = sorted((ROOT / "tests" / "stores").glob("*.zip"))
@@ -72,7 +73,9 @@ def test_everything_is_found(archive, tmp_path):
     ((alert,),) = (seat.alerts for seat in report.seats)
     assert (report.state, report.held, report.seats[0].state) == ("closed", True, "mismatched")
     assert (alert.alert, alert.review, alert.note) == ("other_hand_from_start", "confirmed", "another hand")
-    assert report.seats[0].strokes == len([row for row in desk.core.journal.evidence(alert.watch, 0) if row.ink]) > 80
+    assert (
+        report.seats[0].strokes == len([row for row in read_evidence(site.store.journal, alert.watch) if row.ink]) > 80
+    )
 
     desk.send("tablet", page_by(ZOE)[60:], 60, end=True)
     final = desk.final("tablet")

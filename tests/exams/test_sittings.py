@@ -7,10 +7,9 @@ import sqlalchemy as sql
 from rig import BEN, SEVEN, STRANGER, ZOE, Hall, enroll_pages, eventually, message, page_by, real_page, site_at
 from sitting_rig import alerts, backdate, open_sitting, states
 
-from wid_stream.daemon import registry_view
-from wid_stream.daemon.seating import Attribution, charge
+from wid_stream.daemon import contexts
 from wid_stream.db import erasure, schema
-from wid_stream.db.directory import PenAssignment
+from wid_stream.db.evidence import read_evidence
 from wid_stream.exams.report import sitting_report
 
 pytestmark = pytest.mark.both_stores
@@ -26,7 +25,7 @@ def test_seat_states(exam, site, command):
     assert states(site) == {ZOE: "confirmed", BEN: "short of ink", SEVEN: "exempt", "=Nobody": "waiting"}
     assert [seat.strokes for seat in sitting_report(site, "exam").seats] == [len(page_by(ZOE)), 8, 0, 0]
     assert exam.acknowledged("p2") == len(page_by(STRANGER))
-    assert not exam.core.journal.stored_ink(exam.core.intake.sessions["p2", "s"].stream.key, 0, 999)
+    assert not exam.stored_ink("p2")
     assert exam.alerts + exam.of("p0") + exam.of("p2") == []
     command("sitting", "close", "exam")
     assert states(site)["=Nobody"] == "silent"
@@ -106,7 +105,7 @@ def test_a_candidate_with_no_profile_is_watched_for_a_change(exam, site):
 
 
 def test_late_ink_goes_to_whoever_had_the_pen(exam, site, command):
-    exam.send("p0", page_by(ZOE, 30))
+    exam.send("p0", page_by(ZOE, 30), at=time.time() * 1000)
     written = time.time() * 1000
     command("sitting", "move", "exam", BEN, "--pen", "p0")
     command("sitting", "move", "exam", ZOE, "--pen", "spare")
@@ -119,23 +118,6 @@ def test_late_ink_goes_to_whoever_had_the_pen(exam, site, command):
     assert (zoe.flagged_strokes, ben.flagged_strokes, exam.alerts) == (0, len(page_by(ZOE, page=2)), [])
 
 
-@pytest.mark.parametrize(
-    ("written", "earliest", "received", "expected"),
-    [
-        (500, 0, 5000, Attribution(1)),
-        (998, 0, 5000, Attribution(1, clear=False)),  # within the doubt about the pen's clock
-        (None, 1500, 1501, Attribution(2)),
-        (None, 900, 1501, Attribution(2, clear=False)),
-        (9e9, 1500, 1501, Attribution(2)),  # a clock that is far ahead says nothing
-        (10, 0, 1501, Attribution()),
-        (None, 2500, 2501, Attribution(2, exempt=True)),
-    ],
-)
-def test_charging(written, earliest, received, expected):
-    spells = [(1, 100, 1000, False), (2, 1000, 2000, False), (2, 2000, 3000, True)]
-    assert charge([PenAssignment(w, "p", "", *rest) for w, *rest in spells], written, earliest, received) == expected
-
-
 def test_evidence_expires_unless_held_and_a_hold_guards_against_erasure(exam, site, command):
     exam.send("p0", page_by(ZOE))
     exam.send("p1", page_by(BEN))
@@ -144,12 +126,12 @@ def test_evidence_expires_unless_held_and_a_hold_guards_against_erasure(exam, si
         command("sitting", *words)
     erasure.expire_evidence(site.store, time.time() + 99 * erasure.DAY)
     assert "under a hold" in command("writers", "erase", ZOE, "--yes").err
-    assert all(exam.core.journal.evidence(watch, 0) for watch in watches)
+    assert all(read_evidence(site.store.journal, watch) for watch in watches)
     assert command("writers", "erase", ZOE, "--yes", "--override-hold").status == 0
-    assert [bool(exam.core.journal.evidence(watch, 0)) for watch in watches] == [False, True]
+    assert [bool(read_evidence(site.store.journal, watch)) for watch in watches] == [False, True]
     command("sitting", "hold", "exam", "--release")
     erasure.expire_evidence(site.store, time.time() + 31 * erasure.DAY)
-    assert not exam.core.journal.evidence(watches[1], 0)
+    assert not read_evidence(site.store.journal, watches[1])
     assert not command("sitting", "list", "--json").records
     assert "Nobody" not in command("writers", "list").out
 
@@ -163,6 +145,7 @@ def test_a_rehearsal_measures_the_rate(desk, site, command, tmp_path):
         size = len(ink) // 11
         for part in range(11):  # from minute 5 to minute 35
             desk.send(pen, ink[size * part :][:size], size * part, at=1000 * (opened + 300 + 180 * part))
+    desk.wait(4, wall=False)
     said = command("sitting", "report", "exam").err
     assert "1 alert in 1 monitored hour." in said
     assert "come at 1 an hour for each candidate, and with 95% confidence at no more than 4.7" in said
@@ -231,9 +214,8 @@ def test_pens_are_told_their_verdict_only_if_the_site_wishes_and_never_during_a_
     desk.send("during", page_by(ZOE), end=True)
     assert desk.final("during")
     assert not desk.of("during", "verdict")
-    assert [each | {"candidates": []} for each in desk.of("before")] == [
-        each | {"candidates": []} for each in desk.of("before", "verdict")
-    ]
+    others = {"candidates": [], "tied": []}
+    assert [each | others for each in desk.of("before")] == [each | others for each in desk.of("before", "verdict")]
     assert not any("candidates" in each for each in desk.of("before", "verdict"))
 
 
@@ -251,9 +233,9 @@ def test_no_ink_goes_unread_when_the_store_fails_as_a_sitting_is_loaded(exam, si
     exam.deliver("other", message(page_by(BEN), end=True))
     exam.deliver("p0", message(page_by(STRANGER)))
     with monkeypatch.context() as patch:
-        patch.setattr(registry_view, "pinned_context", unreachable)
+        patch.setattr(contexts, "pinned_context", unreachable)
         with pytest.raises(OSError):  # noqa: PT011
-            exam.core.analyse()
+            exam.analyse()
     exam.settle()
     exam.send("control", page_by(BEN), end=True)
     assert exam.final("other")["characters"] == exam.final("control")["characters"]

@@ -185,8 +185,8 @@ def test_a_gallery_read_in_steps_is_the_one_read_whole(site, monkeypatch):
 
 def test_a_large_gallery_loses_an_erased_writer_at_once_and_takes_the_new_fit_apart(site, desk, command, monkeypatch):
     def seen():
-        desk.core.follow()
-        gallery = desk.core.view.gallery_for("")
+        desk.core.follower.follow()
+        gallery = desk.core.view.default_gallery
         return len(gallery.rows_of), gallery.fit.writers
 
     monkeypatch.setattr(galleries, "PROFILES_AT_ONCE", 2)

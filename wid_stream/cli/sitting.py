@@ -154,6 +154,8 @@ def replay(name: Name, data: Data = None, config: Config = None) -> None:
     seats = list(replay.replay(open_site(data, config), name))
     for seat in (differing := [each for each in seats if each.recorded != each.replayed]):
         say(f"{seat.candidate}: recorded {seat.recorded}, but the replay gives {seat.replayed}")
+    if any(each.other_models for each in differing):
+        raise UserError("the replay differs, as it may: the recorded alerts came from other models")
     if differing:
         raise UserError("the replay differs; has a candidate been added or erased, or is the daemon still catching up?")
     say(f"the replay of {counted(len(seats), 'seat')} gives the same alerts")

@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import ClientDisconnect
 
 from wid_stream.console.api import (
@@ -65,17 +65,17 @@ def build_app(backend: Backend) -> FastAPI:
     @app.get("/health", tags=["Live"], responses=gives(Health))
     async def health() -> Response:
         """200 while this process is at work, or 503 if it is stuck and should be restarted. It needs no token."""
-        return as_json(state := backend.service.health(), 200 if state.alive else 503)
+        return as_json(state := backend.daemon.status.health, 200 if state.alive else 503)
 
     @app.get("/ready", tags=["Live"], responses=gives(Health))
     async def readiness() -> Response:
         """200 while this process can take ink, else 503. It needs no token."""
-        return as_json(state := backend.service.health(), 200 if state.ready else 503)
+        return as_json(state := backend.daemon.status.health, 200 if state.ready else 503)
 
     @app.get("/metrics", tags=["Live"], response_class=PlainTextResponse)
     async def metrics() -> Response:
         """For Prometheus. It needs no token, and names no pen or writer."""
-        return Response(generate_latest(backend.service.core.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+        return Response(backend.daemon.metrics_text(), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/api/openapi.json", tags=["Access"])
     def this_schema(_: Staff) -> dict[str, Any]:

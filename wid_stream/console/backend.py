@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 
 from wid_stream.console.live import Board
 from wid_stream.console.tokens import Revocations
-from wid_stream.daemon.service import Service
+from wid_stream.daemon.port import DaemonPort
 from wid_stream.db.tokens import Token
 from wid_stream.site import Site
 
@@ -20,11 +20,10 @@ FOLLOW_WITHIN, FOLLOW_STEP = 2.0, 0.04  # seconds
 class Backend:
     """Blocking work runs in Starlette's threads, so that it never queues ahead of the daemon's in asyncio's."""
 
-    def __init__(self, service: Service) -> None:
-        self.service, self.settings = service, service.site.settings
-        self.site = service.site
-        self.store = service.site.store
-        self.board = Board(service)
+    def __init__(self, daemon: DaemonPort) -> None:
+        self.daemon, self.site = daemon, daemon.site
+        self.settings, self.store = daemon.site.settings, daemon.site.store
+        self.board = Board(daemon)
         self.revocations = Revocations(self.store, lambda: self.board.directory.revision)
         self.closing = asyncio.Event()
         self.reading = asyncio.Semaphore(1)  # ink is read for one request at a time: the verdicts come first
@@ -45,7 +44,7 @@ class Backend:
         """Answers once the daemon has caught up, so that the very next stroke meets the change."""
         result, revision = await run_in_threadpool(lambda: (work(), self.store.revision()))
         for _ in range(round(FOLLOW_WITHIN / FOLLOW_STEP)):
-            if self.service.core.view.directory.revision >= revision:
+            if self.daemon.view.directory.revision >= revision:
                 break
             await asyncio.sleep(FOLLOW_STEP)
         return result

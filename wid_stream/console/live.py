@@ -7,16 +7,18 @@ from math import inf
 import msgspec
 from starlette.concurrency import run_in_threadpool
 
-from wid_stream.daemon import status as survey
-from wid_stream.daemon.service import STORE_FAULTS, Service
-from wid_stream.daemon.status import Health, SessionStatus, WatchState, WorkerStatus
-from wid_stream.db.directory import Directory, PenAssignment
+from wid_stream.daemon.attribution import holder_of
+from wid_stream.daemon.faults import STORE_FAULTS
+from wid_stream.daemon.port import DaemonPort
+from wid_stream.daemon.status import Health, SessionStatus, WorkerStatus, other_workers
+from wid_stream.daemon.streams import WatchProgress
+from wid_stream.db.directory import Directory
 
-FRESH = 0.9  # seconds for which one survey serves every viewer
+FRESH = 0.9  # seconds for which one table serves every viewer
 
 
 class PenRow(msgspec.Struct, frozen=True, gc=False):
-    """`state` is a verdict's; or `enrolling`; or, in a sitting, `watched`, `confirmed`, `mismatched` or `exempt`."""
+    """One pen. `state` is a verdict's; or `enrolling`; or, in a sitting, a watch's or `exempt`."""
 
     pen: str
     session: str
@@ -29,13 +31,15 @@ class PenRow(msgspec.Struct, frozen=True, gc=False):
 
 
 class Rival(msgspec.Struct, frozen=True):
+    """One of the writers who match a turn best."""
+
     writer: str
     score: float
     probability: float
 
 
 class Fleet(msgspec.Struct, frozen=True):
-    """`trouble` says why some ink is not being judged as it comes, if that is so."""
+    """Every worker's health. `trouble` says why some ink is not being judged as it comes, if that is so."""
 
     trouble: str | None
     partitions: int
@@ -43,75 +47,81 @@ class Fleet(msgspec.Struct, frozen=True):
 
 
 class Board:
-    def __init__(self, service: Service) -> None:
-        self.service = service
+    """Puts the workers' statuses together, and adds the names."""
+
+    def __init__(self, daemon: DaemonPort) -> None:
+        self._daemon = daemon
         self._others: list[WorkerStatus] = []
         self._rows: dict[str, PenRow] = {}
-        self._asked, self._surveyed, self._surveying = -inf, -inf, asyncio.Lock()
+        self._asked, self._tabulated, self._tabulating = -inf, -inf, asyncio.Lock()
 
     @property
     def directory(self) -> Directory:
-        return self.service.core.view.directory
+        """The directory as the daemon has it."""
+        return self._daemon.view.directory
 
     async def rows(self) -> dict[str, PenRow]:
-        """By pen, each from its most recent session."""
-        async with self._surveying:
-            if time.monotonic() - self._surveyed > FRESH:
-                self._rows = await run_in_threadpool(self._tabulate, await self._other_workers())
-                self._surveyed = time.monotonic()
+        """A row for each pen, from its most recent session."""
+        async with self._tabulating:
+            if time.monotonic() - self._tabulated > FRESH:
+                self._rows = await run_in_threadpool(self._tabulate, await self._workers())
+                self._tabulated = time.monotonic()
         return self._rows
 
     async def fleet(self) -> Fleet:
-        workers = [self.service.health(), *(each.health for each in await self._other_workers())]
-        partitions = self.service.site.settings.partitions or 1
+        """The health of every worker, and of the whole."""
+        workers = [each.health for each in await self._workers()]
+        partitions = self._daemon.site.settings.partitions or 1
         served = {partition for each in workers if each.journal == "writable" for partition in each.partitions}
         if len(served) == partitions:
-            trouble = "falling behind" if any(each.overloaded for each in workers) else None
+            warnings = [warning for each in workers for warning in each.warnings]
+            trouble = "falling behind" if any(each.overloaded for each in workers) else next(iter(warnings), None)
         elif served:
             trouble = f"{partitions - len(served)} of {partitions} partitions are not served"
         else:
-            trouble = "broker unreachable" if workers[0].journal == "writable" else "ink cannot be stored"
+            trouble = "broker unreachable" if workers[-1].journal == "writable" else "ink cannot be stored"
         return Fleet(trouble, partitions, sorted(workers, key=lambda each: each.worker))
 
     async def session(self, pen: str, name: str) -> tuple[int, PenRow | None, list[Rival]]:
-        """How many strokes have arrived, and the verdict as it stands, which is more than MQTT tells."""
-        core, others = self.service.core, await self._other_workers()
-        own = core.intake.sessions.get((pen, name))
-        known = [*(glance for each in others for glance in each.sessions), *core.recorder.ended.recent(time.time())]
-        known += [survey.glance_at(own)] if own and not own.at_rest else []
-        glance = next((each for each in reversed(known) if (each.pen, each.session) == (pen, name)), None)
-        if not glance:
-            return own.arrivals.next if own else 0, None, []
-        watches = {key: state for each in others for key, state in each.watches.items()}
-        row, names = self._row(glance, watches | dict(survey.watch_states(core.intake))), self.directory.names
-        rivals = [Rival(names[it.writer], it.score, it.probability) for it in glance.candidates if it.writer in names]
-        return glance.next, row, rivals
+        """How many strokes are stored, and the verdict as it stands, which is more than MQTT tells."""
+        workers = await self._workers()
+        found = [each.streams.ended.get(pen) for each in workers]
+        found += [each.streams.sessions.get((pen, name)) for each in workers]
+        own = [each for each in found if each and each.session == name]
+        stored = max((each.next for each in own), default=0)
+        if not (shown := [each for each in own if each.final or not each.resting]):
+            return stored, None, []
+        names, candidates = self.directory.names, shown[-1].turn.candidates
+        rivals = [Rival(names[it.writer], it.score, it.probability) for it in candidates if it.writer in names]
+        return stored, self._row(shown[-1], workers), rivals
 
-    async def _other_workers(self) -> list[WorkerStatus]:
-        service = self.service
-        if service.site.store.shared and time.monotonic() - self._asked > FRESH / 2:
-            self._asked, journal = time.monotonic(), service.site.store.journal
+    async def _workers(self) -> list[WorkerStatus]:
+        """This one comes last, since its word is the freshest."""
+        own, store = self._daemon.status, self._daemon.site.store
+        if store.shared and time.monotonic() - self._asked > FRESH / 2:
+            self._asked = time.monotonic()
             try:
-                self._others = await run_in_threadpool(survey.shared_by_others, journal, service.name, time.time())
+                self._others = await run_in_threadpool(other_workers, store.journal, own.health.worker, time.time())
             except STORE_FAULTS:  # this worker's own health tells of it
                 self._others = []
-        return self._others
+        return [*self._others, own]
 
-    def _tabulate(self, others: list[WorkerStatus]) -> dict[str, PenRow]:
-        surveys = [*others, self.service.survey()]
-        watches = {key: state for each in surveys for key, state in each.watches.items()}
-        glances = sorted((it for each in surveys for it in each.sessions), key=lambda it: (not it.final, it.active_at))
-        return {pen: self._row(glance, watches) for pen, glance in {each.pen: each for each in glances}.items()}
+    def _tabulate(self, workers: list[WorkerStatus]) -> dict[str, PenRow]:
+        ended = [status for each in workers for status in each.streams.ended.values()]
+        live = [status for each in workers for status in each.streams.sessions.values() if not status.resting]
+        in_order = sorted([*ended, *live], key=lambda status: (not status.final, status.active_at))
+        latest = {status.pen: status for status in in_order}
+        return {pen: self._row(status, workers) for pen, status in latest.items()}
 
-    def _row(self, glance: SessionStatus, watches: dict[int, tuple[WatchState, int]]) -> PenRow:
-        directory, pen = self.directory, glance.pen
-        if (assignment := self._assignment(pen)) and (watched := directory.watches.get(assignment.watch)):
-            seat, characters = ("exempt", 0) if assignment.exempt else watches.get(assignment.watch, ("watched", 0))
-            name, shown = directory.names.get(watched.writer), seat if watched.sitting else "enrolling"
-            return PenRow(pen, glance.session, shown, name, characters, glance.problem, watched.sitting)
-        name = directory.names.get(glance.writer or 0)
-        state = glance.state if glance.state and (name or glance.state == "unknown") else "insufficient"
-        return PenRow(pen, glance.session, state, name, glance.characters, glance.problem, final=glance.final)
-
-    def _assignment(self, pen: str) -> PenAssignment | None:
-        return next((each for each in self.directory.pen_assignments.get(pen, ()) if each.until == inf), None)
+    def _row(self, status: SessionStatus, workers: list[WorkerStatus]) -> PenRow:
+        directory, pen, turn = self.directory, status.pen, status.turn
+        if holder := holder_of(directory.pen_assignments.get(pen, ())):
+            known = [each.streams.watches[holder.watch] for each in workers if holder.watch in each.streams.watches]
+            watch = known[-1] if known and not holder.exempt else WatchProgress()
+            state = "enrolling" if not holder.sitting else "exempt" if holder.exempt else watch.state.value
+            name = directory.names.get(directory.watches[holder.watch].writer)
+            problem = watch.problem or status.problem
+            return PenRow(pen, status.session, state, name, watch.characters, problem, holder.sitting)
+        name = directory.names.get(turn.writer or 0)
+        state = turn.state if turn.state and (name or turn.state == "unknown") else "insufficient"
+        return PenRow(pen, status.session, state, name, turn.characters, status.problem, final=status.final)

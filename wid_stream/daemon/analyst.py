@@ -1,136 +1,137 @@
-"""Runs the engine over the waiting strokes, a fair share from each stream at a time."""
+"""The analyst's thread: it runs the engine over the waiting steps, a fair share from each stream at a time."""
 
+from collections import deque
 from collections.abc import Callable
 from itertools import islice
-from typing import NamedTuple
+from typing import Any
 
-from msgspec.structs import replace
-
-from wid_stream import blobs
+from wid_stream.daemon.analysis import Analysis
+from wid_stream.daemon.backlog import STEP_POINTS
+from wid_stream.daemon.contexts import Contexts
 from wid_stream.daemon.deadline import Deadline
-from wid_stream.daemon.streams import Step, Stream, Work
-from wid_stream.db.journal import Summary
+from wid_stream.daemon.faults import STORE_FAULTS
+from wid_stream.daemon.registry_view import RegistryView
+from wid_stream.daemon.session_analysis import SessionAnalysis
+from wid_stream.daemon.streams import Command, Request, Result, SeatStream, SessionStream, Span, Stream
+from wid_stream.daemon.watch_analysis import EnrollmentAnalysis, SeatAnalysis
+from wid_stream.db.database import Database
+from wid_stream.db.snapshots import Snapshot
 from wid_stream.engine.advance import Job, advance
-from wid_stream.engine.context import Context
-from wid_stream.engine.feed import Feed
-from wid_stream.engine.outcomes import Decision, Finding, Outcome
-from wid_stream.engine.session import Session, Turn
-from wid_stream.engine.watch import Watch
+from wid_stream.engine.steps import Step
 
-STROKES_A_ROUND, STROKES_A_STREAM = 1500, 16
-SESSION_SNAPSHOT, WATCH_SNAPSHOT = 120, 25  # strokes between snapshots; a seat's status is read from its last
-
-
-class Result(NamedTuple):
-    """What a stream made of some steps. With a `summary` comes a snapshot, to be committed with the outcomes."""
-
-    stream: Stream
-    steps: list[Step]
-    outcomes: list[Outcome]
-    cursor: int
-    summary: Summary | None
-    version: str
-    content: bytes | None
-    likely: int | None  # a watch's present guess at the other hand
+ROUND_STEPS, ROUND_POINTS = 1500, 100_000
+MOST_POINTS = 8_000_000  # waiting in memory, at 16 bytes each
 
 
 class Analyst:
-    """`context_for` gives None for a stream that cannot be analysed, and for a watch also the writer it claims."""
+    """The only holder of the engine's state. Other threads put into `requests`, and take from `results`."""
 
-    def __init__(self, context_for: Callable[[Stream], tuple[Context, int] | None], deadline: Deadline) -> None:
-        self.context_for, self.deadline = context_for, deadline
-        self.waiting: dict[Stream, None] = {}  # in turn
-        self.backlog = 0  # points
+    def __init__(self, journal: Database, latest_view: Callable[[], RegistryView], deadline: Deadline) -> None:
+        self.requests: deque[list[Request]] = deque()
+        self.results: deque[Result] = deque()
+        self._journal, self._latest_view, self._deadline = journal, latest_view, deadline
+        self._contexts = Contexts(latest_view())
+        self._analyses: dict[Stream, Analysis[Any, Any]] = {}
+        self._waiting: dict[Stream, None] = {}  # in the order in which they are served
+        self._points = self._stored_steps = 0
 
-    def take(self, work: Work) -> None:
-        for stream, step in work:
-            stream.steps.append(step)
-            self.waiting[stream] = None
-            self.backlog += _weight(step)
+    @property
+    def has_work(self) -> bool:
+        """Whether another round is needed."""
+        return bool(self.requests or self._waiting)
 
-    def forget(self, stream: Stream) -> None:
-        """Drop the ink that the stream holds. Its next strokes begin a new turn."""
-        stream.state = stream.content = None
-        stream.summary = replace(stream.summary, turn=stream.summary.turn + 1, first=stream.cursor)
+    @property
+    def backlog(self) -> int:
+        """Roughly how many points of ink wait."""
+        return self._points + STEP_POINTS * self._stored_steps
 
-    def run(self) -> list[Result]:
-        """If the store cannot give a context, this raises, and the strokes go on waiting."""
-        turns = self._next_turns()
-        try:
-            jobs = {stream: job for stream, steps in turns.items() if (job := self._job(stream, steps))}
-        except Exception:
-            self._put_back(turns)
-            raise
-        with self.deadline.guarding([stream.key for stream in jobs]):
-            advance(list(jobs.values()))
-        return [self._result(stream, steps, jobs.get(stream)) for stream, steps in turns.items()]
+    @property
+    def overloaded(self) -> bool:
+        """Whether so much waits in memory that no more ink should be taken in."""
+        return self._points > MOST_POINTS
 
-    def _next_turns(self) -> dict[Stream, list[Step]]:
-        suspects = (
-            [each for each in self.waiting if each.key in self.deadline.suspects] if self.deadline.suspects else []
-        )
-        turns: dict[Stream, list[Step]] = {}
-        room = STROKES_A_ROUND
-        # A stream that was being read when the last process died goes alone, so that a second death has one cause.
-        for stream in suspects[:1] or list(islice(self.waiting, STROKES_A_ROUND)):
-            steps = turns[stream] = [stream.steps.popleft()]
-            while stream.steps and len(steps) < STROKES_A_STREAM and not steps[-1].rest:
-                steps.append(stream.steps.popleft())
-            del self.waiting[stream]
-            if stream.steps:
-                self.waiting[stream] = None
-            self.backlog -= sum(map(_weight, steps))
-            if (room := room - len(steps)) <= 0:
+    def run_round(self) -> bool:
+        """Analyse a share from each waiting stream. Returns whether something should be published at once.
+
+        If the store fails for one stream, the others have their round, and then the fault is raised.
+        """
+        while self.requests:
+            for stream, request in self.requests.popleft():
+                self._take(stream, request)
+        if (view := self._latest_view()) is not self._contexts.view:
+            self._contexts = Contexts(view)
+        jobs, fault = self._begin_round()
+        if running := {stream.key: job for stream, job in jobs.items() if job}:
+            with self._deadline.guarding(list(running)):
+                advance(list(running.values()))
+        self.results += [self._analyses[stream].end_round(job.outcomes if job else []) for stream, job in jobs.items()]
+        if fault:
+            raise fault
+        return any(job.outcomes for job in running.values())
+
+    def _take(self, stream: Stream, request: Snapshot[Any] | Step | Span | Command) -> None:
+        if isinstance(request, Snapshot):
+            self._open(stream, request)
+        elif request is Command.DROP:
+            self._drop(stream)
+        elif analysis := self._analyses.get(stream):
+            self._waiting[stream] = None
+            if request is Command.SAVE:
+                analysis.snapshot_wanted = True
+            else:
+                self._count(analysis, -1)
+                analysis.add(request)
+                self._count(analysis, +1)
+
+    def _open(self, stream: Stream, snapshot: Snapshot[Any]) -> None:
+        analysis: Analysis[Any, Any]
+        if isinstance(stream, SessionStream):
+            analysis = SessionAnalysis(stream, snapshot, self._journal)
+        else:
+            kind = SeatAnalysis if isinstance(stream, SeatStream) else EnrollmentAnalysis
+            analysis = kind(stream, snapshot, self._journal)
+            self._waiting[stream] = None  # with other models it has work to do, though no ink comes
+        self._analyses[stream] = analysis
+
+    def _drop(self, stream: Stream) -> None:
+        self._waiting.pop(stream, None)
+        if analysis := self._analyses.pop(stream, None):
+            self._count(analysis, -1)
+
+    def _begin_round(self) -> tuple[dict[Stream, Job | None], Exception | None]:
+        jobs: dict[Stream, Job | None] = {}
+        fault, steps, points = None, 0, 0
+        for stream in self._next_streams():
+            if not isinstance(stream, SessionStream) and stream.key not in self._contexts.view.directory.watches:
+                self._drop(stream)
+                continue
+            analysis = self._analyses[stream]
+            del self._waiting[stream]
+            if self._deadline.is_to_blame(stream.key):
+                analysis.blame()
+            self._count(analysis, -1)
+            try:
+                job = jobs[stream] = analysis.begin_round(self._contexts)
+            except STORE_FAULTS as error:
+                job, fault = None, error
+            self._count(analysis, +1)
+            if analysis.backlog or stream not in jobs:
+                self._waiting[stream] = None
+            if job:
+                steps += len(job.strokes)
+                points += sum([len(drawn.points) for _, drawn in job.strokes])
+            if steps >= ROUND_STEPS or points >= ROUND_POINTS:
                 break
-        return turns
+        return jobs, fault
 
-    def _put_back(self, turns: dict[Stream, list[Step]]) -> None:
-        for stream, steps in turns.items():
-            stream.steps.extendleft(reversed(steps))
-            self.waiting[stream] = None
-            self.backlog += sum(map(_weight, steps))
+    def _next_streams(self) -> list[Stream]:
+        # A stream that was being read when the last process died goes alone, so that a second death has one cause.
+        if suspects := self._deadline.suspects:
+            for stream in self._waiting:
+                if stream.key in suspects:
+                    return [stream]
+        return list(islice(self._waiting, ROUND_STEPS))
 
-    def _job(self, stream: Stream, steps: list[Step]) -> Job | None:
-        if stream.key in self.deadline.condemned:
-            stream.set_aside = True
-        if stream.set_aside or stream.given_up or not (found := self.context_for(stream)):
-            return None
-        context, claimed = found
-        toolkit, summary = context.gallery.toolkit, stream.summary
-        if stream.version != toolkit.identity:
-            if stream.state:
-                self.forget(stream)
-            stream.version, stream.content = toolkit.identity, None
-        if stream.content:
-            stream.state = blobs.load(stream.content, Session) if stream.pen else blobs.load(stream.content, Watch)
-            stream.content = None
-        elif not stream.state:
-            feed, turn = Feed(reached=stream.cursor), Turn(stream.summary.turn, stream.summary.first)
-            stream.state = (
-                Session(feed, turn, summary.issued) if stream.pen else Watch(claimed, feed, findings=summary.issued)
-            )
-        strokes = [(step.number, step.drawn) for step in steps if step.drawn]
-        return Job(stream.state, context, strokes, steps[-1].number if steps[-1].rest else None)
-
-    def _result(self, stream: Stream, steps: list[Step], job: Job | None) -> Result:
-        last, state, outcomes = steps[-1], stream.state, job.outcomes if job else []
-        stream.cursor = max(stream.cursor, last.number + (not last.rest))
-        interval = SESSION_SNAPSHOT if stream.pen else WATCH_SNAPSHOT
-        due = last.rest or stream.cursor - stream.saved >= interval
-        due = due or any(isinstance(outcome, Decision | Finding) for outcome in outcomes)
-        likely = state.likely if isinstance(state, Watch) else None
-        if not (due or (isinstance(state, Watch) and state.confirmed != stream.summary.confirmed)):
-            return Result(stream, steps, outcomes, stream.cursor, None, stream.version, None, likely)
-        if isinstance(state, Session):
-            stream.summary = Summary(state.decisions, state.turn.number, state.turn.first)
-        elif state:
-            stream.summary = Summary(
-                state.findings, characters=state.characters, confirmed=state.confirmed, mismatched=state.mismatched
-            )
-        stream.saved = stream.cursor
-        content = None if last.rest and stream.pen else stream.content or (state and blobs.dump(state))
-        return Result(stream, steps, outcomes, stream.cursor, stream.summary, stream.version, content or None, likely)
-
-
-def _weight(step: Step) -> int:
-    return 20 + (len(step.drawn.points) if step.drawn else 0)
+    def _count(self, analysis: Analysis[Any, Any], sign: int) -> None:
+        self._points += sign * analysis.backlog.points
+        self._stored_steps += sign * analysis.backlog.stored_steps

@@ -160,6 +160,14 @@ class Link:
         """Publish without waiting. `confirmed` tells later whether the broker has the message."""
         return self._client.publish(topic, payload, qos, retain)
 
+    def change_subscriptions(self, add: list[str], remove: list[str]) -> None:
+        """Hear these topics too, at QoS 0, and those no longer."""
+        if add:
+            self._client.on_subscribe = None
+            self._client.subscribe([(topic, 0) for topic in add])
+        if remove:
+            self._client.unsubscribe(remove)
+
     async def lost(self) -> None:
         """Keep the connection alive, and raise `LinkError` when it ends."""
         while self._client.loop_misc() == paho.MQTT_ERR_SUCCESS:

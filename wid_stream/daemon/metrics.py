@@ -1,13 +1,25 @@
 """What Prometheus is told. Nothing here names a pen or a writer."""
 
 from collections.abc import Callable
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
+
+from wid_stream.engine.outcomes import FindingKind, State
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 
+ALERTS = (*get_args(FindingKind), "seat_swap")
+REFUSALS = (
+    *("bad_pen", "bad_message", "bad_stroke", "too_large", "session_ended", "conflict", "shared_pen"),
+    *("too_fast", "too_far_ahead", "too_many_sessions", "overloaded", "misrouted", "plugin_failed", "set_aside"),
+)
+
+
 class Metrics:
+    """The daemon's counters, which any thread may add to."""
+
     def __init__(self) -> None:
         registry = self.registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -31,8 +43,11 @@ class Metrics:
         self.time_to_verdict = histogram(
             "time_to_verdict_seconds", "From the first stroke to a name or `unknown`", 5, 10, 20, 40, 80, 160, 320, 640
         )
-        for state in ("insufficient", "provisional", "identified", "unknown"):  # so that a rate is 0, not missing
-            self.verdicts.labels(state)
+        # Every series begins at 0: Prometheus sees no rise in one that begins at 1.
+        for labelled, labels in ((self.verdicts, get_args(State)), (self.alerts, ALERTS), (self.refusals, REFUSALS)):
+            for label in labels:
+                labelled.labels(label)
 
     def gauge(self, name: str, meaning: str, read: Callable[[], float]) -> None:
+        """Add a value that is read whenever Prometheus asks."""
         Gauge(f"wid_{name}", meaning, registry=self.registry).set_function(read)

@@ -1,82 +1,76 @@
-"""The daemon's view of the registry: who is enrolled, and what each stream is judged against."""
+"""The daemon's view of the registry, the thread that renews it, and the one that rebuilds the galleries."""
 
-import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from wid_stream.daemon.streams import Stream
 from wid_stream.db.directory import Directory, read_directory
 from wid_stream.engine.context import Context
 from wid_stream.engine.gallery import Gallery
-from wid_stream.errors import UserError
-from wid_stream.exams.pins import pinned_context
 from wid_stream.site import Site
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class RegistryView:
-    """It never changes, but for remembering contexts, so that threads can share it and swap it whole."""
+    """Who is enrolled and who has which pen, at one revision. It never changes, so any thread may use it."""
 
     site: Site
     directory: Directory
     galleries: dict[str, Gallery]  # by recognizer
-    _contexts: dict[object, Context | None] = field(default_factory=dict)
 
     @classmethod
     def read(cls, site: Site) -> "RegistryView":
+        """The registry as it stands."""
         directory = read_directory(site.store)
         return cls(site, directory, {name: site.galleries(name).follow() for name in _recognizers(site, directory)})
 
-    @classmethod
-    def current(cls, site: Site) -> "RegistryView":
-        for name in _recognizers(site, read_directory(site.store)):
-            site.galleries(name).rebuild()
-        return cls.read(site)
+    @property
+    def default_gallery(self) -> Gallery:
+        """The gallery of the site's own recognizer."""
+        return self.galleries[self.site.settings.recognizer]
 
-    def rebuild(self) -> bool:
-        """Bring the stored galleries up to date, unless a command or another worker is doing so."""
-        try:
-            self.site.store.rebuilding.acquire(blocking=False)
-        except TimeoutError:
-            return False
-        try:
-            for name in self.galleries:
-                self.site.galleries(name).rebuild()
-        finally:
-            self.site.store.rebuilding.release()
-        return True
+    def gallery_for(self, pen: str) -> Gallery:
+        """The gallery of the recognizer that reads this pen."""
+        return self.galleries.get(self.directory.recognizers.get(pen, "")) or self.default_gallery
 
-    def take_up_new_fits(self) -> None:
-        for name in self.galleries:
-            self.site.galleries(name).load()
+    def session_context(self, pen: str) -> Context:
+        """What this pen's sessions are judged against."""
+        pool = self.directory.pools.get(pen)
+        return Context(self.gallery_for(pen), self.site.policy, pool, transcribe=self.site.settings.publish_text)
 
     def is_outdated(self) -> bool:
+        """Whether the registry has changed, or a gallery has been loaded under a new fit."""
         held = all(self.site.galleries(name).holds(gallery) for name, gallery in self.galleries.items())
         return not held or self.site.store.revision() != self.directory.revision
 
-    def gallery_for(self, pen: str) -> Gallery:
-        own = self.galleries.get(self.directory.recognizers.get(pen, ""))
-        return own or self.galleries[self.site.settings.recognizer]
 
-    def context_for(self, stream: Stream) -> tuple[Context, int] | None:
-        """The context, and for a watch the writer whom it claims."""
-        if stream.pen:
-            gallery, pool = self.gallery_for(stream.pen), self.directory.pools.get(stream.pen)
-            return Context(gallery, self.site.policy, pool, transcribe=self.site.settings.publish_text), 0
-        if not (watched := self.directory.watches.get(stream.key)):
-            return None
-        if watched.sitting is None:
-            # A live enrollment may well be in a new style, so it is compared only with itself.
-            return Context(self.gallery_for(""), self.site.policy, frozenset()), stream.key
-        if watched.sitting not in self._contexts:
-            try:
-                self._contexts[watched.sitting] = pinned_context(self.site, watched.sitting)
-            except UserError as error:
-                self._contexts[watched.sitting] = None
-                log.error("%s", error)
-        context = self._contexts[watched.sitting]
-        return (context, watched.writer) if context else None
+class RegistryFollower:
+    """Keeps `view` up to date, by replacing it whole."""
+
+    def __init__(self, site: Site) -> None:
+        for name in _recognizers(site, read_directory(site.store)):
+            site.galleries(name).rebuild()
+        self.view = RegistryView.read(site)
+
+    def follow(self) -> None:
+        """Catch up with the registry."""
+        if self.view.is_outdated():
+            self.view = RegistryView.read(self.view.site)
+
+
+class GalleryBuilder:
+    """Brings the stored galleries up to date. That is slow after a change of fit, so it has a thread of its own."""
+
+    def __init__(self, view: RegistryView) -> None:
+        self._built_at = view.directory.revision
+
+    def rebuild(self, view: RegistryView) -> None:
+        """Rebuild what has gone stale, unless a command or another worker is doing so, and load any new fit."""
+        if view.directory.revision != self._built_at:
+            galleries = [view.site.galleries(name) for name in view.galleries]
+            built = [each.rebuild(wait=False) for each in galleries]
+            for each in galleries:
+                each.load()
+            if all(built):
+                self._built_at = view.directory.revision
 
 
 def _recognizers(site: Site, directory: Directory) -> set[str]:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import msgspec
 
-from wid_stream.daemon.streams import Stream
-from wid_stream.db.journal import DEFAULT_ROUTE, Journal, RouteState
+from wid_stream.daemon.sessions import OpenSession
+from wid_stream.db.journal import Journal
+from wid_stream.db.snapshots import DEFAULT_ROUTE, RouteState
 from wid_stream.engine.outcomes import Decision
 from wid_stream.wire import Topics
 
@@ -13,62 +14,72 @@ STROKES_A_MESSAGE, BYTES_A_MESSAGE = 100, 2**20  # a message that the broker ref
 
 
 class Router:
+    """Puts a session's strokes into the outbox, on the route of whoever is believed to write them."""
+
     def __init__(self, journal: Journal, topics: Topics) -> None:
-        self.journal, self.topics = journal, topics
+        self._journal, self._topics = journal, topics
 
     def forward(
-        self,
-        stream: Stream,
-        course: RouteState,
-        numbers: list[int],
-        decisions: list[Decision],
-        routes: Mapping[int, str],
-    ) -> RouteState:
-        """One message a stroke, so that ids are the same however the strokes were grouped."""
-        events = [(number + 1, 0, None) for number in numbers] + [(each.stop, 1, each) for each in decisions]
-        for stop, _, decision in sorted(events, key=lambda event: event[:2]):
-            if decision is None:
-                self._send(stream, course, stop - 1, stop, None)
-                continue
-            route = routes.get(decision.writer or 0, DEFAULT_ROUTE)
-            if (route, decision.turn) != (course.route, course.turn):
-                old, course = course, RouteState(route, decision.turn, course.changes + 1)
-                self._send(stream, course, decision.first, stop, old)
-                if old.route != route:
-                    withdrawal = self._body(stream, old, f"{course.changes}/withdrawn", decision.first, stop)
-                    self._post(stream, old, withdrawal | {"kind": "withdrawn", "to": route})
-            if decision.final:
-                end = self._body(stream, course, f"{course.changes}/end", decision.first, stop)
-                self._post(stream, course, end | {"kind": "end"})
-                course = RouteState(DEFAULT_ROUTE, decision.turn + 1, course.changes + 1)
-        return course
+        self, session: OpenSession, numbers: list[int], decisions: list[Decision], routes: Mapping[int, str]
+    ) -> None:
+        """Send these strokes, and follow these decisions, each after the stroke that brought it.
 
-    def _send(self, stream: Stream, course: RouteState, first: int, stop: int, old: RouteState | None) -> None:
-        for ink in _portions(self.journal.stored_ink(stream.key, first, stop)):
-            body = self._body(stream, course, f"{course.changes}/{ink[0][0]}", ink[0][0], ink[-1][0] + 1)
-            body |= {
+        A new stroke has a message to itself, so that ids are the same however the strokes were grouped.
+        """
+        unsent = numbers[::-1]
+        for decision in decisions:
+            while unsent and unsent[-1] < decision.stop:
+                self._send_stroke(session, unsent.pop())
+            self._follow(session, decision, routes.get(decision.writer or 0, DEFAULT_ROUTE))
+        while unsent:
+            self._send_stroke(session, unsent.pop())
+
+    def _follow(self, session: OpenSession, decision: Decision, route: str) -> None:
+        old, span = session.route, (decision.first, decision.stop)
+        if (route, decision.turn) != (old.route, old.turn):
+            session.route = RouteState(route, decision.turn, old.changes + 1)
+            self._send(session, *span, superseded=old)
+            if old.route != route:
+                self._post(session, old, "withdrawn", span, {"kind": "withdrawn", "to": route})
+        if decision.final:
+            self._post(session, session.route, "end", span, {"kind": "end"})
+            session.route = RouteState(DEFAULT_ROUTE, decision.turn + 1, session.route.changes + 1)
+
+    def _send_stroke(self, session: OpenSession, number: int) -> None:
+        self._send(session, number, number + 1, superseded=None)
+
+    def _send(self, session: OpenSession, first: int, stop: int, superseded: RouteState | None) -> None:
+        for portion in _portions(self._journal.stored_ink(session.key, first, stop)):
+            span = min(portion), max(portion) + 1
+            content = {
                 "kind": "ink",
-                "ink": [{"seq": number, **msgspec.msgpack.decode(packed)} for number, packed in ink],
-                "supersedes": old and {"route": old.route, "turn": old.turn, "strokes": body["strokes"]},
+                "ink": [{"seq": number, **msgspec.msgpack.decode(packed)} for number, packed in portion.items()],
+                "supersedes": superseded and {"route": superseded.route, "turn": superseded.turn, "strokes": span},
             }
-            self._post(stream, course, body)
+            self._post(session, session.route, str(min(portion)), span, content)
 
-    def _body(self, stream: Stream, course: RouteState, label: str, first: int, stop: int) -> dict[str, object]:
-        where = {"pen": stream.pen, "session": stream.name, "turn": course.turn, "strokes": [first, stop]}
-        return {"id": f"{stream.pen}/{stream.name}/route/{label}", **where}
+    def _post(
+        self, session: OpenSession, to: RouteState, label: str, span: tuple[int, int], content: Mapping[str, object]
+    ) -> None:
+        body = {
+            "id": f"{session.pen}/{session.name}/route/{session.route.changes}/{label}",
+            "pen": session.pen,
+            "session": session.name,
+            "turn": to.turn,
+            "strokes": span,
+            **content,
+        }
+        self._journal.post(session.partition, self._topics.route(to.route, session.pen), body, session.key)
 
-    def _post(self, stream: Stream, course: RouteState, body: dict[str, object]) -> None:
-        self.journal.post(stream.partition, self.topics.route(course.route, stream.pen or ""), body, stream.key)
 
-
-def _portions(stored: dict[int, bytes]) -> Iterator[list[tuple[int, bytes]]]:
-    portion: list[tuple[int, bytes]] = []
+def _portions(stored: dict[int, bytes]) -> Iterator[dict[int, bytes]]:
+    portion: dict[int, bytes] = {}
     size = 0
     for number, packed in stored.items():
         if portion and (len(portion) == STROKES_A_MESSAGE or size + len(packed) > BYTES_A_MESSAGE):
             yield portion
-            portion, size = [], 0
-        portion.append((number, packed))
+            portion, size = {}, 0
+        portion[number] = packed
         size += len(packed)
     if portion:
         yield portion

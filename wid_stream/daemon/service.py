@@ -1,198 +1,262 @@
-"""The event loop's part: the beat of commits, and the threads that do the work."""
+"""The event loop's part: the sockets, the beat of commits, and the threads that do the work."""
 
 import asyncio
 import logging
-import sqlite3
 import time
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 from typing import TypeVar
 
-import sqlalchemy as sql
+from prometheus_client import generate_latest
 
-from wid_stream.daemon import status as survey
+from wid_stream.daemon.clock import Moment
 from wid_stream.daemon.connections import Connections
-from wid_stream.daemon.core import Core, Received, Stored
+from wid_stream.daemon.core import Core
+from wid_stream.daemon.faults import STORE_FAULTS
 from wid_stream.daemon.inbox import Inbox
-from wid_stream.daemon.intake import Moment
+from wid_stream.daemon.intake import Received
+from wid_stream.daemon.journal_writer import Committed
+from wid_stream.daemon.listeners import Listener, Listeners
 from wid_stream.daemon.notify import Supervisor
 from wid_stream.daemon.outbox import OutboxSender
+from wid_stream.daemon.registry_view import RegistryView
+from wid_stream.daemon.status import Health, WorkerStatus
 from wid_stream.db.claims import ClaimsLost, ConfigMismatch
 from wid_stream.db.database import cause_of
 from wid_stream.errors import UserError
 from wid_stream.site import Site
+from wid_stream.wire import Topics, partition_of
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
-BEAT, SHORTEST_BEAT, FOLLOW_EVERY, RETRY, SURVEY_EVERY, STUCK = 0.09, 0.005, 0.25, 0.5, 1.0, 60.0  # seconds
-BUSY = 220  # messages awaiting our ack on one link: near a broker's usual window, so the beat must quicken
-STORE_FAULTS = (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error, OSError, UserError)
+# All in seconds. A beat is one reading of the sockets, and one commit.
+BEAT, SHORTEST_BEAT = 0.09, 0.005
+CHORE_EVERY, RETRY, SURVEY_EVERY = 0.25, 0.5, 1.0
+LONGEST_BEAT = 1.0  # that counts in full toward time-outs
+STUCK = 60.0
+THREADS = ("journal", "analysis", "claims", "registry", "galleries", "upkeep")
 
 
 class Service:
-    """Make it on the running event loop. `name` tells a worker from the others in its fleet."""
+    """A running daemon, which is the console's `DaemonPort`. Make it on the event loop.
+
+    `name` tells a worker from the others in its fleet.
+    """
 
     def __init__(self, site: Site, name: str) -> None:
-        self.site, self.name, self.clock = site, name, 0.0
-        self.core = Core(site, self.now())
-        self.connections = Connections(site, name, lambda: self.core.claims.confirm())
-        self._outbox, self._inbox, self._supervisor = OutboxSender(self.core), Inbox(), Supervisor()
-        self._threads = ThreadPoolExecutor(6)  # one for each loop, so that no slow connect can starve them
-        self._fault: str | None = None
-        self._beaten = self._surveyed = time.monotonic()
-        self._wake_analyst, self._concluded = asyncio.Event(), asyncio.Event()
-        gauge = self.core.metrics.gauge
-        gauge("ready", "1 if ink can be taken", lambda: self.health().ready)
-        gauge("partitions", "Partitions served", lambda: len(self.health().partitions))
-        gauge("sessions", "Open sessions", lambda: len(self.core.intake.sessions))
-        gauge("backlog_points", "Points of ink that wait for the analysis", lambda: self.core.analyst.backlog)
-        gauge("outbox", "Messages that the broker may not have passed on yet", lambda: len(self._outbox))
+        self.site, self.name = site, name
+        self.cut_off: set[str] = set()
+        self._clock, self._topics = 0.0, Topics(site.settings.prefix)
+        self._core = Core(site, self._now())
+        self._connections = Connections(site, name, lambda: self._core.writer.claims.confirm())
+        self._listeners, self._supervisor = Listeners(self._topics), Supervisor()
+        self._inbox, self._outbox = Inbox(self._topics), OutboxSender(self._topics, self._listeners.tell)
+        self._threads = {thread: ThreadPoolExecutor(1, thread) for thread in THREADS}
+        self._faults: dict[str, str] = {}  # by the thread that the store has failed
+        self._last_beat = self._last_survey = time.monotonic()
+        self._analyst_has_work, self._verdict_is_waiting = asyncio.Event(), asyncio.Event()
+        self._add_gauges()
 
-    def now(self) -> Moment:
-        return Moment(time.time(), self.clock)
+    @property
+    def view(self) -> RegistryView:
+        return self._core.view
 
-    def health(self) -> survey.Health:
-        fault = self._fault or (None if self.core.claims.joined else "the database has not been reached")
-        return survey.Health(
-            worker=self.name,
-            alive=time.monotonic() - self._beaten < STUCK,
-            ready=self.connections.connected and fault is None,
-            broker="connected" if self.connections.connected else "not connected",
-            journal=fault or "writable",
-            overloaded=self.core.overloaded,
-            sessions=len(self.core.intake.sessions),
-            partitions=sorted(
-                link.role.partition for link in self.connections.links if link.role.partition is not None
-            ),
-        )
+    @property
+    def status(self) -> WorkerStatus:
+        return WorkerStatus(self._health(), self._core.writer.status)
 
-    def survey(self) -> survey.WorkerStatus:
-        return survey.take_survey(self.core.intake, self.core.recorder.ended, self.health(), time.time())
+    def submit_ink(self, pen: str, payload: bytes) -> None:
+        if self._is_local(pen):
+            self._inbox.add(self._partition_of(pen), Received(pen, payload, as_json=True))
+        elif link := self._connections.publisher:
+            link.send(self._topics.pen(pen, "ink/json"), payload, qos=1)
+
+    def listen(self, pen: str, listener: Listener) -> AbstractContextManager[None]:
+        return self._listeners.listening(pen, listener)
+
+    def metrics_text(self) -> bytes:
+        return generate_latest(self._core.metrics.registry)
 
     async def run(self) -> None:
-        """Until it is cancelled."""
+        """Serve until cancelled."""
+        core = self._core
         self._supervisor.tell("READY=1")
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._keep_storing())
+                tasks.create_task(self._keep_committing())
                 tasks.create_task(self._keep_analysing())
-                tasks.create_task(self._repeat(lambda: self.core.claims.review()))
-                tasks.create_task(self._repeat(self.core.follow))
-                tasks.create_task(self._repeat(self.core.rebuild))
-                tasks.create_task(self._repeat(lambda: self.core.tidy(self.now())))
+                tasks.create_task(self._repeat("claims", core.review_claims))
+                tasks.create_task(self._repeat("registry", core.follower.follow))
+                tasks.create_task(self._repeat("galleries", core.rebuild))
+                tasks.create_task(self._keep_tidying())
         except* ConfigMismatch as mismatches:
             raise UserError(str(mismatches.exceptions[0])) from None
         finally:
             self._supervisor.tell("STOPPING=1")
-            await self.connections.close()
-            self._outbox.finish()
-            with suppress(*STORE_FAULTS):  # all that was acknowledged is stored, and the next start does the rest
-                self.core.commit(self.now())
-            self.core.claims.close()
-            self._threads.shutdown()
+            await self._connections.close()
+            for thread in self._threads.values():
+                thread.shutdown()
+            core.writer.delivered += self._outbox.acknowledged()
+            core.stop(self._now())
 
-    async def _keep_storing(self) -> None:
+    def _now(self) -> Moment:
+        return Moment(time.time(), self._clock, time.monotonic())
+
+    def _partition_of(self, pen: str) -> int:
+        return partition_of(pen, self.site.settings.partitions or 1)
+
+    def _is_local(self, pen: str) -> bool:
+        return self._partition_of(pen) in self._core.writer.status.partitions
+
+    def _health(self) -> Health:
+        writer, connections = self._core.writer, self._connections
+        fault = self._faults.get("journal") or (None if writer.claims.joined else "the database has not been reached")
+        trouble = None
+        if fault:
+            trouble = f"ink cannot be stored: {fault}"
+        elif not connections.connected:
+            trouble = connections.trouble or "the broker has not been reached"
+        behind = [f"{name} waits for the store: {why}" for name, why in self._faults.items() if name != "journal"]
+        return Health(
+            worker=self.name,
+            alive=time.monotonic() - self._last_beat < STUCK,
+            ready=trouble is None,
+            broker="connected" if connections.connected else "not connected",
+            journal=fault or "writable",
+            overloaded=self._core.analyst.overloaded,
+            sessions=len(writer.status.sessions),
+            partitions=sorted(link.role.partition for link in connections.links if link.role.partition is not None),
+            trouble=trouble,
+            warnings=[*writer.status.warnings, *behind],
+        )
+
+    def _add_gauges(self) -> None:
+        gauge = self._core.metrics.gauge
+        gauge("ready", "1 if ink can be taken", lambda: self._health().ready)
+        gauge("warnings", "Things that are wrong, which /ready lists", lambda: len(self._health().warnings))
+        gauge("partitions", "Partitions served", lambda: len(self._health().partitions))
+        gauge("sessions", "Open sessions", lambda: self._health().sessions)
+        gauge("backlog_points", "Points of ink that wait for the analysis", lambda: self._core.analyst.backlog)
+        gauge("outbox", "Messages that the broker may not have passed on yet", lambda: len(self._outbox))
+
+    async def _keep_committing(self) -> None:
         beat = BEAT
         while True:
-            elapsed, batch = self._beat(), Inbox()
-            if self.core.overloaded:  # unacknowledged messages fill the broker's window, which slows it down
-                self.core.metrics.slowed.inc()
+            elapsed, batch = self._beat(), Inbox(self._topics)
+            if self._core.analyst.overloaded:  # unacknowledged messages fill the broker's window, which slows it down
+                self._core.metrics.slowed.inc()
             else:
                 batch, self._inbox = self._inbox, batch
-                self.clock += min(elapsed, 1.0) if self.connections.connected else 0
+                if self._connections.connected:
+                    self._clock += min(elapsed, LONGEST_BEAT)
             await self._commit(batch)
-            busy = any(len(numbers) >= BUSY for numbers in batch.owed.values())
-            beat = max(beat / 2, SHORTEST_BEAT) if busy else min(beat * 1.2, BEAT)
+            if any(link.window_was_full for link in self._connections.links):
+                beat = max(beat / 2, SHORTEST_BEAT)
+            else:
+                beat = min(beat * 1.2, BEAT)
             with suppress(TimeoutError):
-                async with asyncio.timeout(self._beaten + beat - time.monotonic()):
-                    await self._concluded.wait()
-            if self._concluded.is_set():  # a verdict need not wait for the next beat
-                await self._commit(Inbox())
-            await asyncio.sleep(max(self._beaten + beat - time.monotonic(), SHORTEST_BEAT / 2))
-
-    async def _commit(self, batch: Inbox) -> None:
-        self._concluded.clear()
-        batch.keep(self.core.intake.partitions)
-        if stored := await self._store(batch.received()):
-            batch.acknowledge()
-            self._outbox.publish(stored, self.connections.publisher)
-        self.connections.serve(self.core.intake.partitions)
-        if self.core.has_work:
-            self._wake_analyst.set()
+                async with asyncio.timeout(self._last_beat + beat - time.monotonic()):
+                    await self._verdict_is_waiting.wait()
+            if self._verdict_is_waiting.is_set():  # it need not wait for the next beat
+                await self._commit(Inbox(self._topics))
+            await asyncio.sleep(max(self._last_beat + beat - time.monotonic(), SHORTEST_BEAT / 2))
 
     def _beat(self) -> float:
         """Show a sign of life, and read from the broker. Returns the time since the last beat."""
-        before, self._beaten = self._beaten, time.monotonic()
+        before, self._last_beat = self._last_beat, time.monotonic()
         self._supervisor.still_alive()
-        if dropped := sum(map(self._inbox.fill, self.connections.links)):
-            self.core.metrics.refusals.labels("overloaded").inc(dropped)
-        return self._beaten - before
+        for link in self._connections.links:
+            if link.role.partition is None:
+                self._listeners.hear(link.read(), self.view.directory)
+            else:
+                self._inbox.fill(link, link.read())
+        if self._inbox.dropped:
+            self._core.metrics.refusals.labels("overloaded").inc(self._inbox.dropped)
+            self._inbox.dropped = 0
+        return self._last_beat - before
 
-    async def _store(self, messages: list[Received]) -> Stored | None:
-        """None if the messages are no longer ours to store."""
-        unread = deque(messages)
+    async def _commit(self, batch: Inbox) -> None:
+        self._verdict_is_waiting.clear()
+        writer = self._core.writer
+        partitions = writer.status.partitions
+        writer.incoming += batch.received(partitions)
+        try:
+            committed = await self._step_until_it_works()
+        except ClaimsLost as error:
+            log.error("lost the database, and with it this worker's partitions: %s", error)
+            await self._in_thread("journal", self._core.rejoin)
+            self._inbox, self._outbox = Inbox(self._topics), OutboxSender(self._topics, self._listeners.tell)
+            self._faults.pop("journal", None)
+        else:
+            batch.acknowledge(partitions)
+            link = self._connections.publisher
+            writer.delivered += self._outbox.publish(committed, link, self.view, time.monotonic())
+        self._connections.serve(self._core.writer.status.partitions)
+        if self.site.settings.partitions:
+            self._listeners.follow_remote_pens(self._connections.publisher, self._is_local)
+        if self._core.analyst.has_work:
+            self._analyst_has_work.set()
 
-        def remaining() -> Iterator[Received]:
-            while unread:  # one that meets a fault is tried again
-                yield unread[0]
-                unread.popleft()
-
-        def store() -> Stored:
-            if self.site.store.shared and self.core.claims.joined and self._beaten - self._surveyed >= SURVEY_EVERY:
-                self._surveyed = self._beaten
-                survey.share(self.core.intake, self.survey(), time.time())
-            return self.core.store(remaining(), self.now())
-
+    async def _step_until_it_works(self) -> Committed:
+        writer = self._core.writer
         while True:
+            health = None
+            if self.site.store.shared and writer.claims.joined and self._last_beat - self._last_survey >= SURVEY_EVERY:
+                self._last_survey, health = self._last_beat, self._health()
             try:
-                stored = await self._in_thread(store)
-            except ClaimsLost as error:
-                log.error("lost the database, and with it this worker's partitions: %s", error)
-                self.core.start_afresh()
-                self._outbox, self._inbox, self._fault = OutboxSender(self.core), Inbox(), None
-                return None
+                committed = await self._in_thread("journal", partial(writer.step, self._now(), health))
+            except ClaimsLost:
+                raise
             except STORE_FAULTS as error:
-                if not self._fault:
+                if "journal" not in self._faults:
                     log.error("the journal cannot be written, so nothing is acknowledged: %s", cause_of(error))
-                self._fault = cause_of(error)
+                self._faults["journal"] = cause_of(error)
                 await asyncio.sleep(RETRY)
                 self._beat()
-                continue
-            if self._fault:
-                log.info("the journal can be written again")
-            self._fault = None
-            return stored
+            else:
+                if self._faults.pop("journal", None):
+                    log.info("the journal can be written again")
+                return committed
 
     async def _keep_analysing(self) -> None:
+        analyst = self._core.analyst
         while True:
-            await self._wake_analyst.wait()
-            self._wake_analyst.clear()
-            while self.core.has_work and not self._fault:
-                try:
-                    if await self._in_thread(self.core.analyse):
-                        self._concluded.set()
-                except STORE_FAULTS as error:
-                    log.warning("the analysis waits for the store: %s", cause_of(error))
+            await self._analyst_has_work.wait()
+            self._analyst_has_work.clear()
+            while analyst.has_work and "journal" not in self._faults:
+                if await self._try("analysis", analyst.run_round):
+                    self._verdict_is_waiting.set()
+                if "analysis" in self._faults:
                     await asyncio.sleep(RETRY)
 
-    async def _repeat(self, chore: Callable[[], None]) -> None:
-        failing = False
+    async def _keep_tidying(self) -> None:
         while True:
-            await asyncio.sleep(FOLLOW_EVERY)
-            try:
-                await self._in_thread(chore)
-                failing = False
-            except STORE_FAULTS as error:
-                if not failing:
-                    log.warning("cannot keep up with the store: %s", cause_of(error))
-                failing = True
+            await asyncio.sleep(CHORE_EVERY)
+            await self._try("upkeep", partial(self._core.tidy, self._now(), frozenset(self.cut_off)))
 
-    async def _in_thread(self, work: Callable[[], Result]) -> Result:
+    async def _repeat(self, thread: str, chore: Callable[[], None]) -> None:
+        while True:
+            await asyncio.sleep(CHORE_EVERY)
+            await self._try(thread, chore)
+
+    async def _try(self, thread: str, work: Callable[[], Result]) -> Result | None:
+        """Run work that will be tried again if the store fails it. Until then, that shows in the health."""
+        try:
+            result = await self._in_thread(thread, work)
+        except STORE_FAULTS as error:
+            if thread not in self._faults:
+                log.warning("%s waits for the store: %s", thread, cause_of(error))
+            self._faults[thread] = cause_of(error)
+            return None
+        self._faults.pop(thread, None)
+        return result
+
+    async def _in_thread(self, thread: str, work: Callable[[], Result]) -> Result:
         """On cancellation the work is finished first, so that nothing is left half done behind the stop."""
-        future = asyncio.get_running_loop().run_in_executor(self._threads, work)
+        future = asyncio.get_running_loop().run_in_executor(self._threads[thread], work)
         try:
             return await asyncio.shield(future)
         except asyncio.CancelledError:

@@ -1,135 +1,207 @@
-"""A pen's session as the intake holds it: what has arrived, and what is in the journal."""
+"""One session as the journal's thread holds it: what has arrived, and what has been passed to the analyst."""
 
+import logging
 import zlib
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from wid_stream import blobs
 from wid_stream.daemon.order import Arrivals, Order
-from wid_stream.daemon.seating import Attribution, Entry, Seating
-from wid_stream.daemon.streams import Step, Stream
-from wid_stream.db import schema
+from wid_stream.daemon.session_states import SessionEvent, SessionState, after
+from wid_stream.daemon.streams import Command, Request, SessionStream, Span, TurnProgress
+from wid_stream.daemon.watches import OpenWatches
 from wid_stream.db.journal import Journal
-from wid_stream.wire import ValidStroke, decode_stroke
+from wid_stream.db.sessions import StoredSession, StoredStroke, arrived_since
+from wid_stream.db.snapshots import RouteState, SessionSummary, Snapshot, read_snapshot
+from wid_stream.engine.steps import Step
+from wid_stream.ink.stroke import Drawn
 
-LIVE_PAUSE, LIVE_STROKES = 0.2, 10  # seconds and strokes: an upload comes faster, or in larger messages
+log = logging.getLogger(__name__)
+
+LIVE_PAUSE, LIVE_PACE = 0.2, 0.02  # seconds between messages, and for each stroke: an upload comes faster
 
 
 class Arrived(NamedTuple):
-    step: Step
-    ink: bytes | None
-    charge: Attribution
+    """A stroke on its way to the analyst. If it has nothing `drawn`, the analyst reads it from the journal."""
+
+    row: StoredStroke
+    drawn: Drawn | None = None
 
 
 class OpenSession:
-    """`clock` times are the service's own, which stands still while the daemon or the broker is down."""
+    """A session that is in memory. `requests` is where it leaves work for the analyst."""
 
-    def __init__(self, journal: Journal, seating: Seating, key: int, pen: str, name: str, clock: float) -> None:
-        self.journal, self.seating, self.pen, self.name = journal, seating, pen, name
-        self.stream = Stream(key, seating.partition_of(pen), pen, name)
+    def __init__(
+        self, stream: SessionStream, partition: int, journal: Journal, watches: OpenWatches, requests: list[Request]
+    ) -> None:
+        self.stream, self.partition = stream, partition
+        self.key, self.pen, self.name = stream.key, stream.pen, stream.name
+        self._journal, self._watches, self._requests = journal, watches, requests
+        self.state = SessionState.WRITING
         self.order: Order[Arrived] = Order(Arrivals())
-        self.heard = self.unblocked = clock
-        self.active_at = self.earliest = 0.0
-        self.resting = False  # a rest has been asked for, and no ink has come since
-        self.at_rest = False  # and the analyst has got there
-        self.holds_ink = True
+        self.heard = self.unblocked = 0.0  # by the clock for time-outs
+        self.active_at = 0.0
+        self.earliest = 0.0  # no ink that is still to come is older
+        self.progress, self.route = TurnProgress(), RouteState()
+        self.last_stroke = Step(0)  # that was analysed, for its times
+        self.unanswered_since: float | None = None  # when the first stroke came, until there is a name or `unknown`
+        self._summary, self._holds_ink = SessionSummary(), True
 
     @property
     def arrivals(self) -> Arrivals:
+        """Which strokes have come."""
         return self.order.arrivals
 
-    def resume(self, row: Any, version: str) -> None:
-        """Take up the snapshot, and hand on again whatever came after it."""
-        stream = self.stream
-        stream.resume(self.journal.snapshot(row.id))
-        arrivals = self.order.arrivals = blobs.load(row.arrivals, Arrivals)
-        arrivals.released = max(arrivals.released, stream.cursor)
-        self.resting = self.at_rest = row.resting
-        self.active_at, self.holds_ink, stream.set_aside = row.active_at, row.holds_ink, arrivals.set_aside
-        if row.resting:
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether the analyst has nothing more to say of it."""
+        return self.state in (SessionState.RESTING, SessionState.ENDED)
+
+    @property
+    def problem(self) -> str | None:
+        """Why some of its ink is not being read."""
+        if self.arrivals.set_aside:
+            return "its ink hangs a plugin, and is not read"
+        if self.arrivals.contested:
+            return "two devices may share this id"
+        return "strokes are missing" if self.order.blocked or self.arrivals.missing else None
+
+    def begin(self) -> None:
+        """Start as a new session."""
+        self._requests.append((self.stream, Snapshot(self._summary)))
+        self.save()
+
+    def resume(self, stored: StoredSession) -> None:
+        """Go on from the snapshot, and pass on again whatever came after it."""
+        snapshot = read_snapshot(self._journal.database, self.key, SessionSummary)
+        arrivals = self.order.arrivals = _arrivals(stored)
+        arrivals.released = max(arrivals.released, snapshot.cursor)
+        self.active_at, self._holds_ink = stored.active_at, stored.holds_ink
+        self._summary, self.route = snapshot.summary, snapshot.summary.route
+        self._begin_stream(snapshot)
+        if stored.resting:
+            self.state = SessionState.ENDED if arrivals.complete else SessionState.RESTING
             return
-        if stream.version != version or not stream.content:
-            stream.cursor, stream.content = stream.summary.first, None  # the turn is read again, by today's models
-        for stored in self.journal.strokes(row.id, stream.cursor):
-            drawn = decode_stroke(stored.ink).drawn if stored.ink else None
-            step = Step(stored.number, drawn, stored.written_at, stored.received_at)
-            if stored.number >= arrivals.released:
-                arrived = Arrived(step, stored.ink, Attribution(stored.watch_id, stored.counts))
-                self.order.hold(stored.number, arrived, len(stored.ink or b""))
-            elif stored.counts:
-                self.seating.work.append((stream, step))
+        if snapshot.cursor < arrivals.released:
+            self._requests.append((self.stream, Span(snapshot.cursor, arrivals.released)))
+        for row, size in arrived_since(self._journal.database, self.key, arrivals.released):
+            self.order.hold(row.number, Arrived(row), size)
         self.release()
 
     def note_arrival(self, strokes: int, now: float) -> None:
-        """A person's pace shows that the ink is live, and so that none of it is older than the last message."""
-        if strokes <= LIVE_STROKES and now - self.active_at >= LIVE_PAUSE:
+        """Note new ink. A person's pace shows that it is live, and so no older than the message before."""
+        if now - self.active_at >= max(LIVE_PAUSE, LIVE_PACE * strokes):
             self.earliest = self.active_at
         self.active_at = now
 
-    def store(self, step: Step, sound: ValidStroke | None, charge: Attribution) -> None:
-        ink = sound.packed if sound and not charge.exempt else None
-        if step.number == 0 and ink:
-            self.arrivals.first_checksum = zlib.crc32(ink)
-        arrived = Arrived(step._replace(drawn=sound.drawn) if sound and ink else step, ink, charge)
-        if self.arrivals.missing and self.arrivals.fill(step.number):
-            # The analysis has moved on, so this stroke is only kept.
-            self._hand_on(arrived._replace(charge=charge._replace(clear=False)), late=True)
+    def store(self, arrived: Arrived) -> None:
+        """Add a new stroke to the journal, and hold it until those before it have come."""
+        row = arrived.row
+        needs_saving = not self._holds_ink or row.number == 0
+        self._holds_ink = True
+        if row.number == 0 and row.ink:
+            self.arrivals.first_checksum = zlib.crc32(row.ink)
+        if self.arrivals.missing and self.arrivals.fill(row.number):
+            self._store_late(row)
+            needs_saving = True
         else:
-            self._write(arrived)
-            self.order.hold(step.number, arrived, len(ink or b""))
-            self.resting = False
-            if not self.at_rest and self.holds_ink and step.number:
-                return
-            self.at_rest = False
-        self.holds_ink = True
+            self._journal.save_stroke(self.key, row)
+            if not (arrived.drawn or row.watch_id):  # it may have long to wait, and the journal has its ink
+                arrived = Arrived(row._replace(ink=None))
+            self.order.hold(row.number, arrived, len(row.ink or b""))
+            needs_saving |= self._happen(SessionEvent.NEWS)
+        if needs_saving:
+            self.save()
+
+    def end_at(self, stop: int) -> None:
+        """Note that the pen has ended the session."""
+        last_held = max(self.order.ahead, default=-1)
+        self.arrivals.end = max(stop, self.arrivals.released, last_held + 1)
+        self._happen(SessionEvent.NEWS)
         self.save()
 
     def release(self) -> bool:
+        """Pass on the strokes that are next in line. Returns whether there were any."""
         released = self.order.release()
-        for arrived in released:
-            self._hand_on(arrived)
+        for row, drawn in released:
+            if row.watch_id:
+                self._move_to_evidence(row, drawn)
+                self._requests.append((self.stream, Step(row.number, None, row.written_at, row.received_at)))
+            elif drawn:
+                self._requests.append((self.stream, Step(row.number, drawn, row.written_at, row.received_at)))
+            else:
+                self._requests.append((self.stream, Span(row.number, row.number + 1)))
         if self.arrivals.ended:
-            self.rest()
+            self.finish()
         return bool(released)
 
-    def rest(self) -> None:
-        if not self.resting:
-            self.resting = True
-            self.seating.work.append((self.stream, Step(self.arrivals.released, rest=True)))
+    def finish(self) -> None:
+        """Ask for the open turn's final verdict."""
+        if self._happen(SessionEvent.INK_STOPPED):
+            self._requests.append((self.stream, Step(self.arrivals.released, rest=True)))
             self.save()
 
-    def rested(self, cursor: int) -> None:
-        if self.resting and cursor == self.arrivals.released:
-            self.at_rest = True
+    def note_rest(self, number: int) -> None:
+        """Note that the analyst has given the final verdict on the strokes before this number."""
+        if number == self.arrivals.released and self._happen(SessionEvent.ANALYSED):
             self.save()
+
+    def save_snapshot(self, snapshot: Snapshot[SessionSummary]) -> None:
+        """Store the analyst's snapshot, with the route that the ink is on."""
+        self._summary = replace(snapshot.summary, route=self.route)
+        self._journal.save_snapshot(self.key, replace(snapshot, summary=self._summary))
+
+    def forget_ink(self) -> None:
+        """Let go of every stroke so far, after an erasure. The next ones begin a new turn."""
+        released = self.arrivals.released
+        snapshot = Snapshot(replace(self._summary, turn=self._summary.turn + 1, first=released), released)
+        self.close()
+        self.progress = TurnProgress()
+        self.save_snapshot(snapshot)
+        self._begin_stream(snapshot)
+        if self.state is SessionState.FINISHING:
+            self._requests.append((self.stream, Step(released, rest=True)))
 
     def save(self) -> None:
-        key, changes = self.stream.key, self.journal.changes
-        if self.at_rest and self.arrivals.ended and not (self.arrivals.missing or self.arrivals.set_aside):
-            self.holds_ink = False
-            changes.finished.add(key)
-        row = {"id": key, "pen": self.pen, "name": self.name, "active_at": self.active_at, "resting": self.at_rest}
-        changes.put(schema.sessions, key, **row, holds_ink=self.holds_ink, arrivals=blobs.dump(self.arrivals))
+        """Store the session's own row, and delete its ink once that is no longer needed."""
+        if self.arrivals.complete:
+            self._happen(SessionEvent.COMPLETE)
+        if self.state is SessionState.ENDED and self._holds_ink:
+            self._holds_ink = False
+            self._journal.drop_ink(self.key)
+        facts = self.active_at, self.is_at_rest, self._holds_ink, blobs.dump(self.arrivals)
+        self._journal.save_session(StoredSession(self.key, self.pen, self.name, *facts))
 
-    def _hand_on(self, arrived: Arrived, late: bool = False) -> None:
-        step, ink, charge = arrived
-        if charge.watch and ink:
-            self.seating.add(Entry(charge.watch, self.pen, self.name, step, ink, charge.clear))
-            arrived = Arrived(step := step._replace(drawn=None), None, charge)
-        if charge.watch or late:
-            self._write(arrived)
-        if not late:
-            self.seating.work.append((self.stream, step))
+    def close(self) -> None:
+        """Have the analyst forget the session."""
+        self._requests.append((self.stream, Command.DROP))
 
-    def _write(self, arrived: Arrived) -> None:
-        step, ink, charge = arrived
-        self.journal.changes.put(
-            schema.strokes,
-            (self.stream.key, step.number),
-            session_id=self.stream.key,
-            number=step.number,
-            received_at=step.received,
-            written_at=step.written,
-            watch_id=charge.watch,
-            counts=charge.clear,
-            ink=ink,
-        )
+    def _happen(self, event: SessionEvent) -> bool:
+        """Returns whether the state changed."""
+        before, self.state = self.state, after(self.state, event)
+        return self.state is not before
+
+    def _begin_stream(self, snapshot: Snapshot[SessionSummary]) -> None:
+        self.stream = SessionStream(self.key, self.pen, self.name, self.arrivals.set_aside)
+        self._requests.append((self.stream, snapshot))
+
+    def _store_late(self, row: StoredStroke) -> None:
+        """The analysis has gone past this stroke, so it is only kept."""
+        self._journal.save_stroke(self.key, row := row._replace(counts=False))
+        if row.watch_id:
+            self._move_to_evidence(row)
+
+    def _move_to_evidence(self, row: StoredStroke, drawn: Drawn | None = None) -> None:
+        if row.ink:
+            self._watches.add(self.pen, self.name, row, drawn)
+            self._journal.save_stroke(self.key, row._replace(ink=None))
+
+
+def _arrivals(stored: StoredSession) -> Arrivals:
+    try:
+        return blobs.load(stored.arrivals, Arrivals)
+    except blobs.DAMAGE:
+        message = "the record of a session of pen %s is damaged, so any gap in it and its end are forgotten"
+        log.error(message, stored.pen, extra={"pen": stored.pen})
+        return Arrivals()

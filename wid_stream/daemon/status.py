@@ -1,29 +1,28 @@
-"""What a daemon's pens are doing now. It only looks at the sessions, which other threads keep changing."""
+"""What a worker tells the console and its monitors. None of it can be changed, so any thread may hold it."""
 
 from collections import OrderedDict
-from collections.abc import Iterator
-from typing import Literal, TypeAlias
+from collections.abc import Mapping
 
 import msgspec
-import sqlalchemy as sql
 
 from wid_stream import blobs
-from wid_stream.daemon.intake import Intake
 from wid_stream.daemon.sessions import OpenSession
+from wid_stream.daemon.streams import TurnProgress, WatchProgress
 from wid_stream.db.database import Database
-from wid_stream.db.schema import surveys
-from wid_stream.engine.outcomes import Decision, State
-from wid_stream.engine.ranking import Candidate
-from wid_stream.engine.session import Session, Turn
-from wid_stream.engine.watch import Watch
+from wid_stream.db.surveys import read_surveys
+from wid_stream.engine.outcomes import Decision
 
-WatchState: TypeAlias = Literal["watched", "confirmed", "mismatched"]
-
-LINGER, STALE = 120.0, 6.0  # seconds for which a finished session is shown, and a worker's last survey believed
+LINGER = 120.0  # seconds for which a finished session is shown
+STALE = 6.0  # seconds for which another worker's last status is believed
 CONSOLE_PEN = "console-"  # begins the id of an administrator's pad, the only pen that is shown its candidates
 
 
 class Health(msgspec.Struct, frozen=True):
+    """Whether a worker is at work. It names no pen or writer.
+
+    `trouble` says why it cannot take ink. `warnings` say what else is wrong, though it can.
+    """
+
     worker: str
     alive: bool
     ready: bool
@@ -32,6 +31,8 @@ class Health(msgspec.Struct, frozen=True):
     overloaded: bool
     sessions: int
     partitions: list[int]
+    trouble: str | None = None
+    warnings: list[str] = []
 
 
 class SessionStatus(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -40,77 +41,84 @@ class SessionStatus(msgspec.Struct, frozen=True, array_like=True, gc=False):
     pen: str
     session: str
     active_at: float
-    next: int
-    state: State | None
-    writer: int | None
-    characters: int
-    candidates: list[Candidate]
+    next: int  # the first stroke that has not come
+    turn: TurnProgress
     problem: str | None = None
-    final: bool = False
+    resting: bool = False
+    final: bool = False  # `turn` is the one that has just had its final verdict
+
+
+class StreamsStatus(msgspec.Struct, frozen=True):
+    """What a worker's streams are doing."""
+
+    partitions: frozenset[int] = frozenset()
+    sessions: Mapping[tuple[str, str], SessionStatus] = {}  # by pen and name
+    ended: Mapping[str, SessionStatus] = {}  # by pen
+    watches: Mapping[int, WatchProgress] = {}
+    warnings: tuple[str, ...] = ()
 
 
 class WorkerStatus(msgspec.Struct, frozen=True):
+    """All that the console knows of a worker."""
+
     health: Health
-    sessions: list[SessionStatus]
-    watches: dict[int, tuple[WatchState, int]]  # with the characters written
+    streams: StreamsStatus
 
 
-class Ended(OrderedDict[str, SessionStatus]):
-    """Each pen's last final verdict, for a little while."""
+class StatusBoard:
+    """Keeps each session's status, and makes it anew only when the session has changed."""
 
-    def note(self, pen: str, session: str, decision: Decision, now: float) -> None:
-        self.pop(pen, None)
-        if decision.characters:
-            facts = decision.stop, decision.state, decision.writer, decision.characters
-            self[pen] = SessionStatus(pen, session, now, *facts, _shown(pen, decision.candidates), final=True)
-        while self and next(iter(self.values())).active_at < now - LINGER:
-            self.popitem(last=False)
+    def __init__(self) -> None:
+        self._changed: set[OpenSession] = set()
+        self._sessions: dict[tuple[str, str], SessionStatus] = {}
+        self._ended: OrderedDict[str, tuple[SessionStatus, float]] = OrderedDict()  # with when it goes
+        self._shown_ended: dict[str, SessionStatus] | None = None
 
-    def recent(self, now: float) -> list[SessionStatus]:
-        return [glance for glance in self.copy().values() if glance.active_at >= now - LINGER]
+    def note(self, session: OpenSession) -> None:
+        """Note that a session has changed."""
+        self._changed.add(session)
 
+    def remove(self, session: OpenSession) -> None:
+        """Stop showing a session as open."""
+        self._changed.discard(session)
+        self._sessions.pop((session.pen, session.name), None)
 
-def glance_at(session: OpenSession) -> SessionStatus:
-    turn = state.turn if isinstance(state := session.stream.state, Session) else Turn()
-    # Counted by hand, since `statistics` would add up the statistics too.
-    characters = sum([each.characters for each in turn.ink.settled])
-    characters += sum([held.statistic.characters for held in turn.ink.tail])
-    facts = session.active_at, session.arrivals.next, turn.state, turn.writer, characters
-    return SessionStatus(session.pen, session.name, *facts, _shown(session.pen, turn.candidates), _problem(session))
+    def note_final(self, session: OpenSession, verdict: Decision, wall: float, clock: float) -> None:
+        """Show this as its pen's last final verdict, for a little while."""
+        self._ended.pop(session.pen, None)
+        self._shown_ended = None
+        if verdict.characters:
+            facts = verdict.state, verdict.writer, verdict.characters, tuple(verdict.candidates), tuple(verdict.tied)
+            turn = _shown(session.pen, TurnProgress(verdict.turn, *facts))
+            status = SessionStatus(session.pen, session.name, wall, verdict.stop, turn, session.problem, True, True)
+            self._ended[session.pen] = status, clock + LINGER
 
+    def sessions(self) -> dict[tuple[str, str], SessionStatus]:
+        """The open sessions, as a copy."""
+        for session in self._changed:
+            turn = _shown(session.pen, session.progress)
+            facts = session.active_at, session.arrivals.next, turn, session.problem, session.is_at_rest
+            self._sessions[session.pen, session.name] = SessionStatus(session.pen, session.name, *facts)
+        self._changed.clear()
+        return self._sessions.copy()
 
-def watch_states(intake: Intake) -> Iterator[tuple[int, tuple[WatchState, int]]]:
-    for key, desk in intake.seating.desks.copy().items():
-        watch = state if isinstance(state := desk.stream.state, Watch) else desk.stream.summary
-        yield (
-            key,
-            ("mismatched" if watch.mismatched else "confirmed" if watch.confirmed else "watched", watch.characters),
-        )
-
-
-def take_survey(intake: Intake, ended: Ended, health: Health, now: float) -> WorkerStatus:
-    live = [glance_at(session) for session in intake.sessions.copy().values() if not session.at_rest]
-    return WorkerStatus(health, ended.recent(now) + live, dict(watch_states(intake)))
-
-
-def share(intake: Intake, survey: WorkerStatus, now: float) -> None:
-    worker = survey.health.worker
-    intake.journal.changes.put(surveys, worker, worker=worker, at=now, content=blobs.dump(survey))
-
-
-def shared_by_others(journal: Database, worker: str, now: float) -> list[WorkerStatus]:
-    """Oldest first."""
-    fresh = sql.select(surveys.c.content).where(surveys.c.worker != worker, surveys.c.at > now - STALE)
-    return [blobs.load(content, WorkerStatus) for (content,) in journal.rows(fresh.order_by(surveys.c.at))]
-
-
-def _shown(pen: str, candidates: list[Candidate]) -> list[Candidate]:
-    return candidates if pen.startswith(CONSOLE_PEN) else []
+    def ended(self, clock: float) -> Mapping[str, SessionStatus]:
+        """The recent final verdicts, as a copy."""
+        while self._ended:
+            pen, (_, until) = next(iter(self._ended.items()))
+            if until > clock:
+                break
+            del self._ended[pen]
+            self._shown_ended = None
+        if self._shown_ended is None:
+            self._shown_ended = {pen: status for pen, (status, _) in self._ended.items()}
+        return self._shown_ended
 
 
-def _problem(session: OpenSession) -> str | None:
-    if session.stream.set_aside:
-        return "its ink hangs a plugin, and is not read"
-    if session.arrivals.contested:
-        return "two devices may share this id"
-    return "strokes are missing" if session.order.blocked or session.arrivals.missing else None
+def other_workers(journal: Database, worker: str, now: float) -> list[WorkerStatus]:
+    """The status of each of the fleet's other workers, oldest first."""
+    return [blobs.load(content, WorkerStatus) for content in read_surveys(journal, worker, now - STALE)]
+
+
+def _shown(pen: str, turn: TurnProgress) -> TurnProgress:
+    return turn if pen.startswith(CONSOLE_PEN) or not turn.candidates else turn._replace(candidates=())

@@ -1,52 +1,106 @@
-"""The units of work that pass from the intake to the analyst."""
+"""The three kinds of stream, and the messages about them that pass between the journal's thread and the analyst's.
 
-from collections import deque
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+Nothing here can be changed once it is made. A stream that is opened again is a new object, so that late results for
+the old one are known for what they are.
+"""
 
-from wid_stream import blobs
-from wid_stream.db.journal import RouteState, Summary
-from wid_stream.engine.session import Session
-from wid_stream.engine.watch import Watch
-from wid_stream.ink.stroke import Drawn
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeAlias
 
-
-class Step(NamedTuple):
-    """A stroke, which is passed over if there is nothing `drawn`; or, with `rest`, a stop before `number`."""
-
-    number: int
-    drawn: Drawn | None = None
-    written: float | None = None
-    received: float = 0.0
-    rest: bool = False
+from wid_stream.db.snapshots import SessionSummary, Snapshot, WatchSummary
+from wid_stream.engine.outcomes import Outcome, State
+from wid_stream.engine.ranking import Candidate
+from wid_stream.engine.steps import Step
+from wid_stream.engine.watch_states import WatchState
 
 
-@dataclass(eq=False, slots=True)
-class Stream:
-    """A session or, with no `pen`, a watch. The analyst owns it, but for the fields from `course` on."""
+@dataclass(frozen=True, eq=False, slots=True)
+class SessionStream:
+    """One session of a pen, in which the writers are to be named."""
 
     key: int
-    partition: int
-    pen: str | None
-    name: str = ""
-    cursor: int = 0  # the next stroke to be analysed
-    saved: int = 0  # the cursor of the last snapshot
-    summary: Summary = field(default_factory=Summary)
-    version: str = ""
-    content: bytes | None = None  # a snapshot that has not been opened yet
-    state: Session | Watch | None = None
-    set_aside: bool = False
-    steps: deque[Step] = field(default_factory=deque)
-    course: RouteState = field(default_factory=RouteState)
-    latest: Step = field(default_factory=lambda: Step(0))
-    unanswered_since: float | None = None  # when the first stroke came, until there is a name or `unknown`
-    given_up: bool = False  # to another worker
-
-    def resume(self, snapshot: Any) -> None:
-        if snapshot:
-            self.cursor = self.saved = snapshot.cursor
-            self.summary, self.version = blobs.load(snapshot.summary, Summary), snapshot.version
-            self.content, self.course = snapshot.content, self.summary.course
+    pen: str
+    name: str
+    set_aside: bool = False  # its ink hangs a plugin
 
 
-Work = list[tuple[Stream, Step]]
+@dataclass(frozen=True, eq=False, slots=True)
+class SeatStream:
+    """The evidence of one seat in a sitting, which is to be checked against the candidate."""
+
+    key: int
+    sitting: int
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class EnrollmentStream:
+    """The ink of a live enrollment, which is only to be checked for a change of hand."""
+
+    key: int
+
+
+WatchStream: TypeAlias = SeatStream | EnrollmentStream
+Stream: TypeAlias = SessionStream | WatchStream
+
+
+class Span(NamedTuple):
+    """The steps from `first` up to `stop`, which the analyst is to read from the journal."""
+
+    first: int
+    stop: int
+
+
+class Command(Enum):
+    """What the analyst can be told to do with a stream."""
+
+    SAVE = auto()  # make a snapshot once nothing waits
+    DROP = auto()  # forget it, with whatever waits
+
+
+# A stream's first request is the snapshot from which it goes on.
+Request: TypeAlias = tuple[Stream, Snapshot[Any] | Step | Span | Command]
+
+
+class TurnProgress(NamedTuple):
+    """What is believed of a session's open turn."""
+
+    number: int = 0
+    state: State | None = None
+    writer: int | None = None
+    characters: int = 0
+    candidates: tuple[Candidate, ...] = ()
+    tied: tuple[int, ...] = ()
+
+
+class WatchProgress(NamedTuple):
+    """How a watch stands."""
+
+    state: WatchState = WatchState.WATCHED
+    characters: int = 0
+    problem: str = ""  # why its ink is not being read
+
+
+class SessionResult(NamedTuple):
+    """What came of some steps of a session. The outcomes must be committed together with the snapshot."""
+
+    stream: SessionStream
+    steps: list[Step]
+    outcomes: list[Outcome]
+    snapshot: Snapshot[SessionSummary] | None
+    progress: TurnProgress
+    set_aside: bool
+
+
+class WatchResult(NamedTuple):
+    """What came of some steps of a watch. The outcomes must be committed together with the snapshot."""
+
+    stream: WatchStream
+    steps: list[Step]
+    outcomes: list[Outcome]
+    snapshot: Snapshot[WatchSummary] | None
+    progress: WatchProgress
+    likely: int | None  # the present guess at whose the other hand is
+
+
+Result: TypeAlias = SessionResult | WatchResult

@@ -33,7 +33,7 @@ _EVICT = sql.text(
 
 
 class ClaimsLost(UserError):
-    """Others may be serving the partitions by now, so all that is known of them must be forgotten."""
+    """The worker's locks are gone. Others may be serving its partitions, so it must forget all about them."""
 
 
 class ConfigMismatch(Exception):
@@ -41,7 +41,7 @@ class ConfigMismatch(Exception):
 
 
 class Claims:
-    """With SQLite: the one daemon has the one partition, for good."""
+    """A daemon's right to write its partitions. With SQLite, the one daemon has the one partition for good."""
 
     def __init__(self, journal: Database) -> None:
         self.journal, self.held, self.quota = journal, frozenset([0]), 1
@@ -49,6 +49,7 @@ class Claims:
 
     @property
     def joined(self) -> bool:
+        """Whether the database has been reached."""
         return True
 
     def writing(self) -> Transaction:
@@ -56,23 +57,25 @@ class Claims:
         return self.journal.writing()
 
     def review(self) -> None:
-        """Call a few times a second. It renews `quota`, and adds free partitions to `held` up to that."""
+        """Renew `quota`, and add free partitions to `held` up to that. Call it a few times a second."""
 
     def confirm(self) -> None:
-        """Raises `ClaimsLost` if they are."""
+        """Raise `ClaimsLost` if the partitions are no longer ours."""
 
     def release(self, partition: int) -> None:
+        """Give up one partition."""
         self.held -= {partition}
 
     def close(self) -> None:
+        """Give up every partition."""
         self.held = frozenset()
 
 
 class FleetClaims(Claims):
-    """The connection that holds the locks is the one that writes, so a write cannot outlive them.
+    """A worker's share of the partitions, held as locks in PostgreSQL. `terms` is what all workers must agree on.
 
-    That connection is never renewed: once it is `lost`, a worker starts over with new claims.
-    `terms` is whatever all workers must agree on.
+    The connection that holds the locks is the one that writes, so a write cannot outlive them. It is never renewed:
+    once it is `lost`, a worker starts over with new claims.
     """
 
     def __init__(self, journal: Database, partitions: int, terms: str) -> None:

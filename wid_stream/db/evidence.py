@@ -1,5 +1,7 @@
 """A watch's evidence: all that its writer's pens sent, in the order in which it is judged."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -7,7 +9,7 @@ import sqlalchemy as sql
 
 from wid_stream import blobs
 from wid_stream.db.database import Database
-from wid_stream.db.schema import evidence
+from wid_stream.db.schema import evidence, snapshots
 from wid_stream.engine.steps import Ruling, Step
 from wid_stream.ink.stroke import Drawn
 from wid_stream.wire import decode_stroke
@@ -73,3 +75,36 @@ def last_evidence(journal: Database, watch: int) -> Evidence | None:
     """The watch's latest row, if it has any."""
     ((position,),) = journal.rows(sql.select(sql.func.max(evidence.c.position)).where(evidence.c.watch_id == watch))
     return None if position is None else next(iter(read_evidence(journal, watch, position, position + 1)), None)
+
+
+def open_source(journal: Database, watch: int) -> tuple[int, tuple[str, str] | None]:
+    """Where the watch's evidence ends; and the pen and session of its last stroke, unless a rest has followed."""
+    last = last_evidence(journal, watch)
+    latest = journal.rows(_latest_stroke_or_rest(watch, evidence.c.kind, evidence.c.pen, evidence.c.session))
+    source = next(((pen, session) for kind, pen, session in latest if kind == EvidenceKind.STROKE), None)
+    return last.position + 1 if last else 0, source
+
+
+def rulings_of(journal: Database, watch: int) -> set[int]:
+    """The ids of the rulings in the watch's evidence."""
+    stored = sql.select(evidence.c.ruling).where(evidence.c.watch_id == watch, evidence.c.kind == EvidenceKind.RULING)
+    found = set()
+    for (ruling,) in journal.rows(stored):
+        with suppress(*blobs.DAMAGE):  # it is then entered again
+            found.add(blobs.load(ruling, Ruling).id)
+    return found
+
+
+def unfinished_watches(journal: Database, watches: Collection[int]) -> set[int]:
+    """Those with evidence that has not been read, or whose last stroke has had no rest after it."""
+    own = evidence.c.watch_id == snapshots.c.stream_id
+    unread = sql.exists().where(own, evidence.c.position >= snapshots.c.cursor)
+    unrested = _latest_stroke_or_rest(snapshots.c.stream_id, evidence.c.kind).scalar_subquery() == EvidenceKind.STROKE
+    query = sql.select(snapshots.c.stream_id, unread | unrested).where(snapshots.c.stream_id.in_(watches))
+    saved = dict(journal.rows(query))
+    return {watch for watch in watches if (saved[watch] if watch in saved else last_evidence(journal, watch))}
+
+
+def _latest_stroke_or_rest(watch: object, *columns: sql.Column[Any]) -> sql.Select[*tuple[Any, ...]]:
+    wanted = evidence.c.watch_id == watch, evidence.c.kind.in_([EvidenceKind.STROKE, EvidenceKind.REST])
+    return sql.select(*columns).where(*wanted).order_by(evidence.c.position.desc()).limit(1)

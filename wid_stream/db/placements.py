@@ -23,7 +23,9 @@ def new_watch(edit: Edit, sitting: int | None, writer: int) -> int:
 
 def place(edit: Edit, watch: int, pen: str, seat: str = "", exempt: bool = False) -> None:
     """Give a watch its pen and seat from now on. An empty pen means none."""
-    row = {"id": new_key(), "watch_id": watch, "since": time.time(), "seat": seat, "exempt": exempt}
+    last = edit.connection.scalar(sql.select(sql.func.max(placements.c.since)).where(placements.c.watch_id == watch))
+    since = max(time.time(), (last or 0) + 1e-5)  # the latest must come last, though the clock has been set back
+    row = {"id": new_key(), "watch_id": watch, "since": since, "seat": seat, "exempt": exempt}
     edit.connection.execute(placements.insert(), row | {"pen": pen and topic_id(pen), "actor": edit.actor})
 
 

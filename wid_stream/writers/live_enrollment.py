@@ -1,5 +1,6 @@
 """Enrolling from a live pen. The ink is held as a watch's evidence, and counts only once a person confirms it."""
 
+from collections.abc import Collection
 from math import inf
 from typing import NamedTuple
 
@@ -53,8 +54,10 @@ def recordings(store: Store) -> list[Recording]:
     return found
 
 
-def stop_finished(store: Store, directory: Directory, now: float, idle_seconds: float) -> None:
-    """Stop each recording that has enough ink, has met another hand, or has gone idle."""
+def stop_finished(
+    store: Store, directory: Directory, now: float, idle_seconds: float, unheard: Collection[str]
+) -> None:
+    """Stop each recording that has enough ink, has met another hand, or has gone idle while its pen could be heard."""
     running = [
         assignment
         for assignments in directory.pen_assignments.values()
@@ -67,7 +70,7 @@ def stop_finished(store: Store, directory: Directory, now: float, idle_seconds: 
     for assignment in running:
         last = last_evidence(store.journal, assignment.watch)
         idle = now - (last.received_at if last else assignment.since) >= idle_seconds
-        if idle or _reason_to_stop(summaries[assignment.watch]):
+        if (idle and assignment.pen not in unheard) or _reason_to_stop(summaries[assignment.watch]):
             with store.editing() as edit:
                 if watches.exists(edit.connection, assignment.watch):
                     place(edit, assignment.watch, "")

@@ -6,7 +6,6 @@ from fastapi.responses import HTMLResponse
 
 from wid_stream.console.api.common import UPLOAD, Administrator, Console, FileName, Key, Staff
 from wid_stream.console.backend import Backend
-from wid_stream.daemon.streams import Stream
 from wid_stream.db import writers
 from wid_stream.db.tokens import Token
 from wid_stream.engine.context import Context
@@ -28,12 +27,6 @@ async def _page(console: Backend, token: Token, gather: Callable[[], cases.Case]
     return HTMLResponse(await console.read_ink(draw))
 
 
-def _context(console: Backend, pen: str) -> Context:
-    found = console.service.core.view.context_for(Stream(0, 0, pen))
-    assert found
-    return found[0]
-
-
 @router.get("/alerts/{watch}/{count}/evidence")
 async def evidence_for_an_alert(console: Console, token: Staff, watch: Key, count: Key) -> HTMLResponse:
     """One self-contained page, judged with what the sitting pinned."""
@@ -49,7 +42,9 @@ async def evidence_for_a_seat(console: Console, token: Staff, watch: Key) -> HTM
 @router.get("/pens/{pen}/evidence")
 async def evidence_for_a_session(console: Console, token: Administrator, pen: str, session: str) -> HTMLResponse:
     """For the latest turn of a session whose ink is still held. A session's ink is deleted when it ends."""
-    return await _page(console, token, lambda: cases.of_session(console.site, _context(console, pen), pen, session))
+    return await _page(
+        console, token, lambda: cases.of_session(console.site, console.daemon.view.session_context(pen), pen, session)
+    )
 
 
 @router.post("/evidence", openapi_extra=UPLOAD)
@@ -66,7 +61,7 @@ async def evidence_for_a_file(
     def gather() -> cases.Case:
         with site.store.registry.reading() as connection:
             claimed = writers.key_of(connection, claim) if claim else None
-        context = Context(console.service.core.view.gallery_for(""), site.policy)
+        context = Context(console.daemon.view.default_gallery, site.policy)
         return cases.of_file(site, context, read_ink(filename, content, plugins=site.plugins), claimed)
 
     return await _page(console, token, gather)

@@ -18,7 +18,7 @@ from wid_stream.ink.drawing import letter_paths
 from wid_stream.ink.stroke import Ink, Stroke
 from wid_stream.ink.trace import Trace
 from wid_stream.plugin.ink_files import InkFile
-from wid_stream.wire import InkMessage, Refusal, Topics, decode_ink, decode_stroke
+from wid_stream.wire import InkMessage, Refusal, decode_ink, decode_stroke
 from wid_stream.writers import live_enrollment
 
 router = APIRouter(tags=["Pad"])
@@ -73,12 +73,12 @@ async def what_the_pad_may_see(
 
 @router.post("/pad/ink", status_code=204, openapi_extra=takes(InkMessage[Stroke]))
 async def write(console: Console, token: PadHolder, request: Request) -> None:
-    """Publish one ink message to the broker as this token's pen. Resend what `next` has not reached."""
+    """Send one ink message as this token's pen. Resend what `next` has not reached."""
     payload = await request.body()
     await run_in_threadpool(_check, payload)
-    if not (link := console.service.connections.publisher):
-        raise HTTPException(503, "the broker is unreachable; send this again in a moment")
-    link.send(Topics(console.settings.prefix).pen(pen_of(token), "ink/json"), payload, qos=1)
+    if trouble := console.daemon.status.health.trouble:
+        raise HTTPException(503, f"{trouble}; send this again in a moment")
+    console.daemon.submit_ink(pen_of(token), payload)
 
 
 @router.post("/pad/letters", openapi_extra=takes(Ink), responses=gives(list[CutLetter]))
@@ -86,7 +86,7 @@ async def cut_out_letters(console: Console, token: PadHolder, request: Request) 
     """The letters in some ink, for drawing them. Nothing is stored, and nobody is identified."""
     if _kept_in_the_dark(console, token):
         return as_json([])
-    payload, toolkit = await request.body(), console.service.core.view.gallery_for(pen_of(token)).toolkit
+    payload, toolkit = await request.body(), console.daemon.view.gallery_for(pen_of(token)).toolkit
     return as_json(await console.read_ink(lambda: _letters(toolkit, payload)))
 
 

@@ -7,7 +7,7 @@ from math import inf
 from wid_stream.db import sittings, writers
 from wid_stream.db.evidence import EvidenceKind, last_evidence, read_evidence
 from wid_stream.db.findings import episodes_of
-from wid_stream.db.journal import Journal
+from wid_stream.db.sessions import find_session, read_strokes
 from wid_stream.engine.context import Context
 from wid_stream.engine.feed import Numbered
 from wid_stream.engine.offline import run_offline
@@ -58,8 +58,8 @@ def of_file(site: Installation, context: Context, file: InkFile, claimed: int | 
 
 def of_session(site: Installation, context: Context, pen: str, session: str) -> Case:
     """The latest ink of a session that has not ended."""
-    journal = Journal(site.store.journal)
-    rows = journal.strokes(found.id, 0) if (found := journal.session(pen, session)) else []
+    journal = site.store.journal
+    rows = read_strokes(journal, found.id) if (found := find_session(journal, pen, session)) else []
     ink = [(row.number, decode_stroke(row.ink).drawn) for row in rows[-MOST_STROKES:] if row.ink and row.counts]
     if not ink:
         raise UserError(
