@@ -58,14 +58,12 @@ async def _stream(site: "Site", scripts: dict[str, tuple[str, list["Stroke"]]]) 
     from wid_stream.client.replay import delays, replay
     from wid_stream.wire import Topics
 
-    (broker,) = broker_nodes(site.settings)
-
     def write(pen: str, strokes: list["Stroke"]) -> None:
-        with Pen(pen, nodes=[broker], spool=False) as sender:
+        with Pen(pen, nodes=broker_nodes(site.settings, pen), spool=False) as sender:
             replay(sender, zip(strokes, delays(strokes), strict=True), SPEED)
             sender.flush(DEADLINE / 2)
 
-    async with running(site), listening(broker, Topics()) as heard:
+    async with running(site), listening(broker := broker_nodes(site.settings)[0], Topics()) as heard:
         say(f"Broker and daemon are up at {broker}. {len(scripts)} pens write at {SPEED} times a person's pace.")
         writing = asyncio.gather(*(asyncio.to_thread(write, pen, strokes) for pen, (_, strokes) in scripts.items()))
         unfinished = set(scripts)
