@@ -1,5 +1,6 @@
 """Real Mosquitto and NATS on loopback, run from the files that `wid-stream broker-config` writes."""
 
+import getpass
 import json
 import os
 import queue
@@ -8,12 +9,12 @@ import signal
 import ssl
 import subprocess
 import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from io import StringIO
 
 import paho.mqtt.client as paho
 import trustme
-from rig import eventually, listening
+from rig import ROOT, eventually, listening
 
 from wid_stream.cli import app
 from wid_stream.client.access import Access
@@ -23,6 +24,7 @@ from wid_stream.settings import load_settings
 
 HOST = "127.0.0.1"
 PATIENCE = 30
+os.environ["PATH"] = os.pathsep.join([str(ROOT / ".tools/usr/sbin"), os.environ["PATH"]])  # the Makefile's NATS
 
 
 class Refused(Exception):
@@ -73,6 +75,20 @@ class Client:
     def _drop(self, *_):
         self.dropped = True
         self._answers.put(False)
+
+
+@contextmanager
+def plain_mosquitto(folder, lines="", prefix=()):
+    """The `Access` of a Mosquitto that admits anyone, with these lines in its configuration."""
+    access, config = Access(HOST, free_port()), folder / "mosquitto.conf"
+    own = f"user {getpass.getuser()}\nlistener {access.port} {HOST}\nallow_anonymous true\nlog_dest none\n"
+    config.write_text(f"{own}{lines}\n")
+    with subprocess.Popen([*prefix, shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-c", config]) as broker:
+        try:
+            eventually(lambda: listening(access.port))
+            yield access
+        finally:
+            broker.kill()
 
 
 class Broker:

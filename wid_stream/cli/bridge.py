@@ -37,7 +37,7 @@ def evdev(
     config: Config = None,
 ) -> None:
     """Read a Wacom or other Linux tablet."""
-    from wid_stream.client.tablet import ABS_X, ABS_Y, EV_ABS, follow_tablet
+    from wid_stream.client.tablet import follow_tablet, is_stylus
 
     try:
         from evdev import InputDevice
@@ -47,13 +47,10 @@ def evdev(
         tablet = InputDevice(device)
     except OSError as error:
         raise UserError(f"{device} is not an input device that you may read: {error.strerror}") from None
-    axes = {code: tablet.absinfo(code) for code in tablet.capabilities(absinfo=False).get(EV_ABS, [])}
-    if not axes.keys() >= {ABS_X, ABS_Y}:
-        raise UserError(f"{device} ({tablet.name}) gives no positions; choose the tablet's stylus")
-    across, down = axes[ABS_X].resolution, axes[ABS_Y].resolution
+    if not is_stylus(tablet):
+        raise UserError(f"{device} ({tablet.name}) reports no pen; choose the tablet's stylus")
     with _sending(pen, settings_from(data, config, broker=broker)) as sender:
-        start = {code: axis.value for code, axis in axes.items()}
-        follow_tablet(tablet.read_loop(), sender, start, across / down if across and down else 1.0)
+        follow_tablet(tablet, sender)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +16,8 @@ from paho.mqtt.enums import CallbackAPIVersion
 from platformdirs import user_state_path
 
 from wid_stream.client.access import Access
+from wid_stream.client.network import NetworkThread
+from wid_stream.client.oversize import FAILURES_BEFORE_THINNING, LARGE, thinned
 from wid_stream.client.spool import Spool
 from wid_stream.client.trouble import explain
 from wid_stream.errors import InkError
@@ -33,7 +36,9 @@ def _log_problem(problem: Problem) -> None:
 
 
 class Pen:
-    """Use it in a `with` block, from any thread. No call waits for the network but those that say so.
+    """One pen's connection to the daemon.
+
+    Use it in a `with` block, from any thread. No call waits for the network but those that say so.
 
     Unacknowledged strokes are kept in the file `spool`, by default one for this pen and broker in the
     user's state folder, and are sent by the next `Pen` that opens it. With `spool=False` they are kept in memory.
@@ -65,19 +70,22 @@ class Pen:
         self.session, self._count = secrets.token_hex(8), 0
         self._points: list[tuple[float, float, float | None, float | None]] = []
         self._sent, self._progressed, self._online, self._closed = 0, time.monotonic(), False, False
+        self._daemon_online = False
+        self._daemon_answering = False  # whether it has sent an ack, and no error, since the latest resending
+        self._large_failures = 0  # how often large messages have failed to get through, since the latest progress
         self.mqtt = paho.Client(CallbackAPIVersion.VERSION2, transport=self._nodes[0].transport)
         """The paho client."""
         self._node, self._failures, self._refusal, self._reported = self._nodes[0], 0, None, ""
         self.mqtt.on_connect, self.mqtt.on_subscribe, self.mqtt.on_message = self._subscribe, self._resend, self._hear
-        self.mqtt.on_connect_fail = self.mqtt.on_disconnect = self._move_on
-        self.mqtt.reconnect_delay_set(1, 5)
+        self.mqtt.on_disconnect = self._move_on
         if self._node.tls:
             self.mqtt.tls_set_context(self._node.tls)
         self._aim_at(secrets.choice(self._nodes))  # so that a hall spreads over the cluster
         self._sender = threading.Thread(target=self._keep_sending, daemon=True)
 
     def __enter__(self) -> Self:
-        self.mqtt.loop_start()
+        self._network = NetworkThread(self.mqtt, self._move_on)
+        self._network.start()
         self._sender.start()
         return self
 
@@ -86,27 +94,28 @@ class Pen:
             self._closed = True
             self._changed.notify_all()
         self._sender.join()
-        self.mqtt.disconnect()
-        self.mqtt.loop_stop()
+        self._network.stop()
         self._spool.database.close()
 
     def write(self, stroke: Stroke, at: float | None = None) -> None:
-        """`at` is when it was written, in Unix milliseconds, if that is not now."""
+        """Send a whole stroke. `at` is when it was written, in Unix milliseconds, if that is not now."""
         stroke.drawn()
         self._queue([stroke], end=False, at=at)
 
     def down(self, x: float, y: float, t: float | None = None, p: float | None = None) -> None:
+        """Begin a stroke, and send the one before it if that is still open."""
         self.up()
         self._points = [(x, y, t, p)]
 
     def move(self, x: float, y: float, t: float | None = None, p: float | None = None) -> None:
-        """A move while the pen is up is hovering, and is ignored."""
+        """Add a point to the stroke. A move while the pen is up is hovering, and is ignored."""
         if len(self._points) >= MOST_POINTS:
             self.down(x, y, t, p)
         elif self._points:
             self._points.append((x, y, t, p))
 
     def up(self) -> None:
+        """End the stroke, and send it."""
         points, self._points = self._points, []
         if points:
             channels: list[Any] = [
@@ -125,7 +134,7 @@ class Pen:
                 self.session, self._count = secrets.token_hex(8), 0
 
     def wait_until_connected(self, timeout: float | None = None) -> bool:
-        """False if every node has failed, which `on_problem` is told, or if `timeout` seconds pass."""
+        """Wait for a connection. False if every node has failed, which `on_problem` is told, or time runs out."""
         with self._changed:
             self._changed.wait_for(lambda: self._online or self._reported, timeout)
             return self._online
@@ -137,6 +146,7 @@ class Pen:
 
     @property
     def unacknowledged(self) -> int:
+        """How many messages the daemon has not stored yet."""
         with self._changed:
             return len(self._spool)
 
@@ -153,8 +163,10 @@ class Pen:
                 if self._closed:
                     return
                 if time.monotonic() - self._progressed > RESEND_AFTER:
-                    self._sent, self._progressed = 0, time.monotonic()
-                ready = self._spool.oldest(WINDOW, self._sent) if self._online and self.mqtt.is_connected() else []
+                    if self._daemon_answering:
+                        self._suspect_a_large_message()
+                    self._sent, self._progressed, self._daemon_answering = 0, time.monotonic(), False
+                ready = self._due() if self._online and self.mqtt.is_connected() else []
                 if not ready:
                     self._changed.wait(1)
                     continue
@@ -164,6 +176,24 @@ class Pen:
             # The daemon's ack is what counts, and paho would queue QoS 1 messages all through an outage.
             for _, payload in ready:
                 self.mqtt.publish(self._topics.pen(self.id, "ink"), payload, qos=0)
+
+    def _due(self) -> list[tuple[int, bytes]]:
+        """The messages to send now. While large ones fail, one goes only as the oldest, so that none hides another."""
+        if not self._large_failures:
+            return self._spool.oldest(WINDOW, self._sent)
+        (key, payload), *others = self._spool.oldest(WINDOW, 0)
+        ready = [(key, thinned(payload, self._large_failures)), *takewhile(lambda each: len(each[1]) <= LARGE, others)]
+        return [each for each in ready if each[0] > self._sent]
+
+    def _suspect_a_large_message(self) -> None:
+        """The daemon is there, and yet what was sent has not been acknowledged."""
+        sizes = [len(payload) for key, payload in self._spool.oldest(WINDOW, 0) if key <= self._sent]
+        if max(sizes, default=0) <= LARGE:
+            return
+        self._large_failures += 1
+        if self._large_failures == FAILURES_BEFORE_THINNING and sizes[0] > LARGE:
+            detail = f"the broker does not pass a stroke of {sizes[0]} bytes, so it is sent with fewer points"
+            self._on_problem(Problem("stroke_thinned", f"{detail}; raise the broker's packet limit"))
 
     def _aim_at(self, node: Access) -> None:
         self._node, self._refusal = node, None
@@ -178,6 +208,8 @@ class Pen:
             return
         with self._changed:
             was_online, self._online = self._online, False
+            if was_online and self._daemon_online:
+                self._suspect_a_large_message()
         self._failures += not was_online
         kind = "broker_refused" if self._refusal else "broker_unreachable"
         if self._failures >= len(self._nodes) and kind != self._reported:
@@ -203,14 +235,20 @@ class Pen:
     def _hear(self, _client: object, _data: object, message: paho.MQTTMessage) -> None:
         try:
             if message.topic == self._topics.status:
-                if message.payload == b"online" and not message.retain:
+                self._daemon_online = message.payload == b"online"
+                if self._daemon_online and not message.retain:
+                    with self._changed:
+                        self._large_failures = 0
                     self._resend()
             elif message.topic.endswith("/error"):
+                self._daemon_answering = False
                 self._on_problem(msgspec.json.decode(message.payload, type=Problem))
             else:
                 with self._changed:
-                    if self._spool.clear(msgspec.json.decode(message.payload, type=Ack)):
-                        self._progressed = time.monotonic()
+                    progress = self._spool.clear(msgspec.json.decode(message.payload, type=Ack))
+                    self._daemon_answering = True
+                    if progress:
+                        self._progressed, self._large_failures = time.monotonic(), 0
                         self._changed.notify_all()
         except msgspec.DecodeError:
             log.warning("ignored a message on %s that is not the daemon's", message.topic)
