@@ -3,11 +3,18 @@ LIGHT = .venv
 FULL = .venv-all
 # The reMarkable and UIM libraries pin releases that the training tools cannot live with.
 EXTRAS = .venv-extras
-SYSTEM_PROGRAMS = mosquitto mosquitto_pub nats-server pg_ctlcluster chromium systemd-analyze node npm nginx
+# The lowest release of each library that pyproject.toml allows, on Debian 11's SQLite 3.34, which RHEL 9 has too.
+OLDEST = .venv-oldest
+OLDEST_SQLITE = .tools/sqlite
+OLDEST_TESTS = tests/db/test_stored_formats.py tests/writers/test_writers.py tests/daemon/test_monitoring.py \
+	tests/daemon/test_link.py tests/daemon/test_daemon.py::test_the_demo tests/console/test_console_access.py
+# Debian's stable releases have a NATS that does not enforce an MQTT client's rights.
+NATS = .tools/usr/sbin/nats-server
+SYSTEM_PROGRAMS = mosquitto mosquitto_pub pg_ctlcluster chromium systemd-analyze node npm nginx
 # The accessibility check that the browser tests run in every page.
 AXE = node_modules/axe-core/axe.min.js
 
-.PHONY: demo test test-all lint system clean
+.PHONY: demo test test-all test-oldest lint system clean
 
 demo: $(LIGHT)/installed
 	$(LIGHT)/bin/wid-stream demo
@@ -15,9 +22,15 @@ demo: $(LIGHT)/installed
 test: $(LIGHT)/installed
 	$(LIGHT)/bin/pytest -q -m "not (shared or system or train or extras)"
 
-test-all: lint system $(AXE) $(EXTRAS)/installed
+test-all: lint system test-oldest $(NATS) $(AXE) $(EXTRAS)/installed
 	$(FULL)/bin/pytest -q -m "not extras"
 	$(EXTRAS)/bin/pytest -q -m extras tests/formats tests/test_plugins.py
+
+# Python links to two functions that the old SQLite lacks and we never call, so the system's is loaded behind it.
+test-oldest: $(OLDEST)/installed $(OLDEST_SQLITE)
+	export LD_PRELOAD="$$(echo $(CURDIR)/$(OLDEST_SQLITE)/usr/lib/*/libsqlite3.so.0 /usr/lib/*/libsqlite3.so.0)"; \
+	$(OLDEST)/bin/python -c "import sqlite3; assert sqlite3.sqlite_version_info < (3, 35)" && \
+	$(OLDEST)/bin/pytest -q -m "not (shared or system or train or extras)" $(OLDEST_TESTS)
 
 lint: $(FULL)/installed
 	$(FULL)/bin/ruff check .
@@ -37,6 +50,18 @@ system:
 $(AXE): | system
 	npm install --prefix . --silent --no-save --no-package-lock --ignore-scripts axe-core@4
 
+$(NATS): | system
+	.ci/unpack-debian testing nats-server .tools
+
+$(OLDEST_SQLITE): | system
+	.ci/unpack-debian bullseye libsqlite3-0 $@
+
+$(OLDEST)/installed: pyproject.toml
+	$(PYTHON) -m venv $(OLDEST)
+	sed -n '/^dependencies/,/^]/s/^ *"\([A-Za-z0-9_-]*\)[^>]*>=\([0-9.]*\).*/\1==\2/p' $< > $(OLDEST)/lowest.txt
+	$(OLDEST)/bin/pip install -q --disable-pip-version-check -c $(OLDEST)/lowest.txt -e ".[test]"
+	touch $@
+
 $(LIGHT)/installed: WANTED = test
 $(FULL)/installed: WANTED = dev
 $(EXTRAS)/installed: WANTED = test,remarkable,uim
@@ -46,4 +71,4 @@ $(EXTRAS)/installed: WANTED = test,remarkable,uim
 	touch $@
 
 clean:
-	rm -rf $(LIGHT) $(FULL) $(EXTRAS) dist node_modules
+	rm -rf $(LIGHT) $(FULL) $(EXTRAS) $(OLDEST) .tools dist node_modules

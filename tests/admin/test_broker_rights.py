@@ -56,7 +56,10 @@ def test_a_pen_writes_only_its_own_ink(broker, pen, qos):
     moved = {TOPICS.partition(number, each, "ink") for number in range(PARTITIONS) for each in (pen, "desk-2")}
     with spare(broker) as daemon, Client(broker.access(pen)) as client:
         assert daemon.subscribe(f"{TOPICS.prefix}/#", qos)
-        for topic in sorted(everything(pen, "desk-2", "aa.bb.01" if broker.kind == "mosquitto" else "x") | moved):
+        internal = f"$MQTT/msgs/{TOPICS.pen('desk-2', 'ink')}"  # where NATS keeps what is published at QoS 1
+        for topic in sorted(
+            everything(pen, "desk-2", "aa.bb.01" if broker.kind == "mosquitto" else "x") | moved | {internal}
+        ):
             client.publish(topic, qos=qos)
         client.publish(TOPICS.pen(pen, "ink"), b"last", qos)
         hear_last(daemon)

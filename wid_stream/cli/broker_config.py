@@ -40,6 +40,7 @@ def broker_config(
     """Write a safe configuration for the broker that the settings name, and make the daemon's account."""
     from wid_stream.admin.accounts import in_force
     from wid_stream.admin.brokers.folder import BrokerFolder
+    from wid_stream.admin.brokers.nats_release import REQUIREMENT
     from wid_stream.admin.brokers.plan import Kind, Plan, nodes_of, one_line, tls_of
 
     site = site_from(data, config)
@@ -61,5 +62,9 @@ def broker_config(
         note(f'Add to the settings: broker_user = "{DAEMON}" and broker_password_file = "{password_file.absolute()}"')
     if client_ca and not settings.broker_certificate:
         note("The daemon needs a certificate too: set broker_certificate and broker_key.")
+    if kind == "nats":
+        note(f"Mind that {REQUIREMENT}.")
+    else:
+        note("For more than 1,000 pens, raise Mosquitto's limit on open files: see systemd/mosquitto-limits.conf.")
     note(f"Start or restart {'each node with its' if len(nodes) > 1 else 'the broker with that'} file.")
     note("Then `wid-stream doctor` checks it, and `wid-stream pens add` lets pens in.")

@@ -102,6 +102,9 @@ def _tls(settings: "Settings") -> ssl.SSLContext:
     """The broker's certificate and name are always verified."""
     try:
         context = ssl.create_default_context(cafile=settings.broker_ca)
+        if settings.broker_ca:
+            # From Python 3.13 on, this flag refuses an authority with no key usage, as Mosquitto's recipe makes it.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if settings.broker_certificate:
             context.load_cert_chain(settings.broker_certificate, settings.broker_key, "")
     except OSError as error:

@@ -14,6 +14,7 @@ PATIENCE = 5  # seconds
 ANONYMOUS_CONNECT = b"\x10\x0c\x00\x04MQTT\x04\x02\x00\x3c\x00\x00"
 CONNACK, ACCEPTED, DISCONNECT = b"\x20\x02", b"\x00", b"\xe0\x00"
 BAD_LOGIN = (134, 135)  # the reason codes for a bad user or password, and for not being authorized
+OTHER_SCHEMES = "check the port, or use mqtts://, ws:// or wss://"
 
 
 class Answer(NamedTuple):
@@ -59,7 +60,7 @@ def _connect_anonymously(access: Access, plain: socket.socket) -> Answer:
     except OSError as error:
         if "ALERT" in (getattr(error, "reason", None) or ""):
             raise _wants_certificate(access) from None
-        raise UserError(f"the broker at {access} does not answer in TLS; check the port, or use mqtt://") from None
+        raise _hung_up(access, "does not speak TLS: check the port, or use mqtt://") from None
     with connection:
         certificate = connection.getpeercert() if isinstance(connection, ssl.SSLSocket) else None
         try:
@@ -75,7 +76,9 @@ def _connect_anonymously(access: Access, plain: socket.socket) -> Answer:
         if not answer.startswith(CONNACK):
             if access.tls:  # in TLS 1.3 the client's certificate is judged after its handshake is over
                 raise _wants_certificate(access)
-            raise UserError(f"{access} does not answer in plain MQTT; check the port, or use mqtts://, ws:// or wss://")
+            if not answer:
+                raise _hung_up(access, f"does not speak plain MQTT: {OTHER_SCHEMES}")
+            raise UserError(f"{access} does not answer in plain MQTT; {OTHER_SCHEMES}")
         if accepted := answer[3:] == ACCEPTED:
             connection.sendall(_framed(access, DISCONNECT))
         return Answer(accepted, ssl.cert_time_to_seconds(str(certificate["notAfter"])) if certificate else None)
@@ -96,6 +99,13 @@ def _open_websocket(access: Access, connection: socket.socket, stream: BinaryIO)
 def _framed(access: Access, packet: bytes) -> bytes:
     """A short packet, in a binary frame if this is a WebSocket. A mask of zeros leaves its bytes as they are."""
     return bytes([0x82, 0x80 | len(packet), 0, 0, 0, 0]) + packet if access.websocket_path else packet
+
+
+def _hung_up(access: Access, other_cause: str) -> UserError:
+    return UserError(
+        f"the broker at {access} hung up without a word. Either it is full, as Mosquitto is at about 1,000 clients "
+        f"unless its LimitNOFILE is raised; or it {other_cause}"
+    )
 
 
 def _wants_certificate(access: Access) -> UserError:

@@ -141,7 +141,7 @@ class Link:
             self._client.subscribe([(topic, 1) for topic in self.role.subscriptions])
             await self._wait_for(lambda: bool(self._answers))
             if any(reason.is_failure for reason in self._answers.pop()):
-                raise LinkError("it refused the subscription to the pens' ink")
+                raise LinkError("it refused the subscription: the account lacks the right, or NATS is too old")
         await self._announce(b"online")
 
     def read(self) -> list[paho.MQTTMessage]:

@@ -9,12 +9,15 @@ import aiomqtt
 
 from wid_stream.admin import accounts
 from wid_stream.admin.brokers.folder import BrokerFolder
+from wid_stream.admin.brokers.nats_release import REQUIREMENT, installed_release, is_mended
 from wid_stream.admin.brokers.rights import witness
 from wid_stream.admin.doctor.finding import Finding, fault, ok, warning
 from wid_stream.admin.doctor.round_trip import round_trip
+from wid_stream.admin.doctor.window import check_window
 from wid_stream.client.access import Access, broker_nodes
 from wid_stream.client.listen import listening
 from wid_stream.client.trouble import connect_anonymously, explain
+from wid_stream.daemon.link import LinkError
 from wid_stream.db.store import absence
 from wid_stream.errors import UserError
 from wid_stream.hosts import is_loopback
@@ -34,6 +37,8 @@ def check_broker_files(site: Site) -> Iterator[Finding]:
     folder = BrokerFolder(settings, site.store)
     if not (plan := folder.plan()):
         return
+    if plan.kind == "nats":
+        yield _nats_release()
     if (plan.prefix, plan.partitions) != (settings.prefix, settings.partitions):
         yield fault("they were written for another prefix or partitions; run `wid-stream broker-config` again")
     elif not folder.is_current(plan):
@@ -49,8 +54,15 @@ def check_broker(site: Site) -> Iterator[Finding]:
             yield from _check_node(site, node)
         except UserError as error:
             yield fault(str(error))
-        except aiomqtt.MqttError as error:
+        except (aiomqtt.MqttError, LinkError) as error:
             yield fault(explain(node, error))
+
+
+def _nats_release() -> Finding:
+    if not (release := installed_release()):
+        return warning(f"this machine has no nats-server, so its release is not checked; {REQUIREMENT}")
+    found = f"this machine's nats-server is {'.'.join(map(str, release))}"
+    return ok(found) if is_mended(release) else fault(f"{found}; {REQUIREMENT}")
 
 
 def _check_node(site: Site, node: Access) -> Iterator[Finding]:
@@ -71,6 +83,8 @@ def _check_node(site: Site, node: Access) -> Iterator[Finding]:
         yield warning(f"no round trip: logging in as {node.username}, which is not {DAEMON}, might throw a daemon off")
         return
     yield from asyncio.run(round_trip(settings, node))
+    if settings.broker:
+        yield asyncio.run(check_window(node, Topics(settings.prefix)))
     if settings.broker and node.username and not absence(settings):
         if asyncio.run(_admits(replace(node, username=witness(accounts.in_force(site.store))))):
             yield ok(f"{node} has loaded the present accounts")
