@@ -4,6 +4,7 @@ import socket
 import ssl
 import subprocess
 import sys
+import time
 
 import httpx
 import pytest
@@ -18,15 +19,23 @@ from wid_stream.settings import Settings
 
 # Written out, so that a new route is the administrator's alone until someone decides otherwise.
 ALLOWED = {
-    "pad": {"GET /me", "GET /pad", "POST /pad/ink", "POST /pad/letters"},
+    "pad": {"GET /me", "POST /sign-in", "GET /pad", "POST /pad/ink", "POST /pad/letters"},
     "application": {
-        *("GET /me", "POST /pen-tokens", "GET /feed", "POST /identify", "POST /verify", "POST /compare"),
+        *(
+            "GET /me",
+            "POST /sign-in",
+            "POST /pen-tokens",
+            "GET /feed",
+            "POST /identify",
+            "POST /verify",
+            "POST /compare",
+        ),
         *("GET /writers", "POST /writers", "POST /writers/1/samples", "PATCH /writers/1"),
         *("GET /groups", "PUT /pens/1/group"),
         *("GET /enrollments", "PUT /enrollments/1", "POST /enrollments/1/confirm", "DELETE /enrollments/1"),
     },
     "invigilator": {
-        *("GET /me", "GET /openapi.json", "GET /sittings", "POST /sittings", "GET /sittings/1"),
+        *("GET /me", "POST /sign-in", "GET /openapi.json", "GET /sittings", "POST /sittings", "GET /sittings/1"),
         *("GET /sittings/1/report", "POST /sittings/1/open", "POST /sittings/1/close", "PATCH /sittings/1/seats/1"),
         *("PUT /alerts/1/1/review", "GET /alerts/1/1/evidence", "GET /seats/1/evidence"),
         *("POST /sittings/1/seats", "DELETE /sittings/1/seats/1", "GET /sittings/1/seats/1/appeal"),
@@ -201,7 +210,20 @@ def test_the_first_start_alone_prints_a_link_and_a_viewer_does_not_hold_up_the_s
     assert "ERROR" not in logged
     with serving(tmp_path) as console:
         assert tokens.first(console.site.store) is None
-        assert console.client(secret).get("/me").json()["role"] == "administrator"
+        lasting = console.client(secret).post("/sign-in").json()["secret"]
+        assert (
+            console.client(secret).get("/me").status_code == console.client(secret).post("/sign-in").status_code == 401
+        )
+        assert console.client(lasting).get("/me").json()["role"] == "administrator"
+        assert console.client(lasting).post("/sign-in").json()["secret"] == lasting
+
+
+def test_a_first_link_that_nobody_opens_runs_out_and_the_next_start_prints_another(site, monkeypatch):
+    secret, now = tokens.first(site.store), time.time()
+    assert tokens.verify(site.store, secret)
+    monkeypatch.setattr(time, "time", lambda: now + 3601)
+    assert tokens.verify(site.store, secret) is None
+    assert tokens.verify(site.store, tokens.first(site.store))
 
 
 def test_the_tokens_command(command, site):

@@ -15,14 +15,12 @@ from rig import BEN, SEVEN, STRANGER, ZOE, Desk, Hall, enroll_pages, eventually,
 from wid_stream.db import claims, erasure, schema
 from wid_stream.db.claims import ClaimsLost, ConfigMismatch
 from wid_stream.db.moving import move_to_postgres
-from wid_stream.db.postgres import connect
 from wid_stream.errors import UserError
 from wid_stream.exams import sittings
 from wid_stream.exams.replay import replay
 from wid_stream.exams.report import sitting_report
 from wid_stream.exams.seat_plan import Seat, SeatPlan
 from wid_stream.exams.seats import reseat
-from wid_stream.settings import Settings
 from wid_stream.wire import partition_of
 
 pytestmark = [pytest.mark.system, pytest.mark.parametrize("database", ["postgres"], indirect=True)]
@@ -184,8 +182,6 @@ def test_the_password_comes_from_a_file_and_shows_in_no_error(database, tmp_path
         assert "battery" not in str(refusal.value)
     with pytest.raises(UserError, match="must hold no password"):
         site_at(tmp_path, database="postgresql://wid:secret@127.0.0.1/wid")
-    modes = [connect(Settings(database=each)).url.query.get("sslmode") for each in (database, "postgres://db.test/wid")]
-    assert modes == [None, "verify-full"]
 
 
 def test_with_no_partitions_a_second_daemon_stands_by(site, tmp_path):

@@ -56,6 +56,7 @@ for command in (
     plugins.plugins,
     backup.backup,
     backup.restore,
+    backup.accept_loss,
     backup.move_store,
     backup.audit,
     train.train,
@@ -85,9 +86,9 @@ def main() -> None:
         typer.echo(f"error: {cause}", err=True)
         sys.exit(1)
     except Exception as error:
-        if getattr(error, "orig", None):  # how SQLAlchemy hands on a full, locked or damaged database
-            from wid_stream.db.database import cause_of
+        from wid_stream.db.database import DATABASE_ERRORS, cause_of
 
+        if isinstance(error, DATABASE_ERRORS):
             typer.echo(f"error: the store cannot be used: {cause_of(error)}", err=True)
             sys.exit(1)
         raise

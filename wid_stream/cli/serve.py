@@ -62,7 +62,8 @@ def _announce(site: "Site", port: int) -> None:
     from wid_stream.db import tokens
 
     if secret := tokens.first(site.store):
-        say(f"Open the console as its administrator. This link is shown only once: {link(site.settings, secret, port)}")
+        address = link(site.settings, secret, port)
+        say(f"Open the console as its administrator. This link works once, within an hour: {address}")
     else:
         address = link(site.settings, port=port)
         logging.getLogger(__name__).info(

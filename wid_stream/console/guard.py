@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from wid_stream.db import tokens
+from wid_stream.db.database import DATABASE_ERRORS, cause_of
 from wid_stream.db.store import Store
 from wid_stream.exams.evidence.page import STYLE_SOURCE
 from wid_stream.hosts import as_ip, is_loopback
@@ -127,7 +128,10 @@ class Guard:
             raise HTTPException(403, "requests from other sites are refused, unless allowed_origins lists them")
 
     async def _token(self, headers: Headers) -> tokens.Token:
-        token = await run_in_threadpool(tokens.verify, self.store, bearer(headers))
+        try:
+            token = await run_in_threadpool(tokens.verify, self.store, bearer(headers))
+        except DATABASE_ERRORS as error:
+            raise HTTPException(503, f"the store cannot be used: {cause_of(error)}") from None
         if not token:
             raise no_token()
         return token

@@ -47,7 +47,7 @@ class Database(ABC):
         self.engine, self.part, self.name = engine, part, name
         try:
             self._migrate()
-        except sql.exc.DBAPIError as error:
+        except DATABASE_ERRORS as error:
             raise UserError(f"{name} cannot be opened: {cause_of(error)}") from None
 
     def reading(self) -> Transaction:

@@ -1,5 +1,6 @@
 """Erasing a writer, and letting go of ink whose time is up."""
 
+import hashlib
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -32,12 +33,34 @@ def erase(store: Store, name: str, override_hold: bool = False) -> None:
                 "--override-hold does that",
             )
         merged = edit.connection.scalars(sql.select(schema.aliases.c.id).where(schema.aliases.c.writer_id == writer))
-        put(edit.connection, schema.erasures, [{"id": key, "at": time.time()} for key in (writer, *merged.all())])
+        _note_erased(edit, [writer, *merged.all()], _name_digest(writers.clean_name(name)))
         remove_erased(edit)
         edit.record("erase", writer, "overrode a hold" if held else "")
     scrub_journal(store)
     store.registry.purge_log()
     store.journal.purge_log()
+    store.remove_leftovers()
+
+
+def erase_former_keys(edit: Edit, backup: sql.Connection) -> None:
+    """Count as erased the writers in a backup whose name was erased after it, under whatever key they had by then."""
+    erasures = schema.erasures
+    known_to_backup = set(backup.scalars(sql.select(erasures.c.id)))
+    present = edit.connection.execute(sql.select(erasures.c.id, erasures.c.name_digest))
+    if later := {digest for key, digest in present if digest and key not in known_to_backup}:
+        for key, name in backup.execute(sql.select(schema.writers.c.id, schema.writers.c.name)).all():
+            if _name_digest(name) in later:
+                _note_erased(edit, [key], None)
+
+
+def _note_erased(edit: Edit, keys: Collection[int], name_digest: bytes | None) -> None:
+    rows = [{"id": key, "at": time.time(), "name_digest": name_digest} for key in keys]
+    put(edit.connection, schema.erasures, rows, replacing=False)
+
+
+def _name_digest(name: str) -> bytes:
+    """The salt is fixed, since it must be the same in every store that a backup reaches."""
+    return hashlib.pbkdf2_hmac("sha256", name.encode(), b"wid-stream erasure", 1000)
 
 
 def remove_erased(edit: Edit) -> None:
@@ -87,6 +110,13 @@ def scrub(store: Store, journal: sql.Connection, for_good: Callable[[str], bool]
     if gone := _gone_watches(store, journal):
         _drop_evidence(journal, gone)
     return list(touched)
+
+
+def drop_evidence_of_unopened(store: Store) -> None:
+    """Delete the evidence of sittings that a restore has made planned again, or it would count when they open."""
+    planned = store.registry.rows(sql.select(watches.c.id).join(sittings).where(sittings.c.opened_at.is_(None)))
+    with store.journal.writing() as connection:
+        _drop_evidence(connection, [key for (key,) in planned])
 
 
 def _drop_evidence(journal: sql.Connection, keys: Collection[int]) -> None:

@@ -67,10 +67,10 @@ class MemoryStore(Store):
     """A store with no folder, so no daemon can serve it and it cannot be backed up."""
 
     def __init__(self) -> None:
-        self.actor, self.shared, self._opened = system_user(), None, {}
-        self.registry = self._open("registry")
+        self.actor, self.shared = system_user(), None
+        self.registry, self.journal = MemoryDatabase("registry"), MemoryDatabase("journal")
         self.rebuilding = _RebuildingLock()  # type: ignore[assignment]
         self._give_an_id()
 
-    def _open(self, part: str) -> Database:
-        return MemoryDatabase(part)
+    def remove_leftovers(self) -> None:
+        """There is no folder."""

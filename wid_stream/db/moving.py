@@ -6,7 +6,7 @@ import sqlalchemy as sql
 
 from wid_stream.db import postgres, schema
 from wid_stream.db.database import copy_rows
-from wid_stream.db.store import Store
+from wid_stream.db.store import Store, has_files
 from wid_stream.errors import UserError
 from wid_stream.settings import Settings
 
@@ -16,28 +16,30 @@ def move_to_postgres(settings: Settings) -> int:
     folder = settings.data
     if not settings.database:
         raise UserError("first set `database` to the PostgreSQL database that the store should move to")
-    if not (folder / "registry.db").exists():
+    if not has_files(folder):
         raise UserError(f"{folder} holds no SQLite store")
     with (
         closing(Store(folder)) as source,
         source.serving(),
         closing(Store(folder, shared=postgres.connect(settings))) as target,
+        source.registry.writing() as registry,
     ):
-        _, moved = target.journal, 0  # opening it makes its tables
-        with source.registry.writing() as registry, source.journal.writing() as journal:
-            with target.registry.writing() as new:
-                if new.scalar(sql.select(schema.site.c.revision)) or _count(new, schema.sessions):
-                    raise UserError(f"{target.registry.name} holds a store already; name an empty one")
-                new.execute(schema.site.delete())
-                for old, part in ((registry, schema.registry), (journal, schema.journal)):
-                    for table in part.sorted_tables:
-                        copy_rows(old, new, table)
-                        if (count := _count(new, table)) != _count(old, table):
-                            raise UserError(f"the table {table.name} did not arrive whole, so nothing was moved")
-                        moved += count
-            for path in (*folder.glob("registry.db*"), *folder.glob("journal.db*")):
-                path.unlink()
+        with source.journal.writing() as journal, target.registry.writing() as new:
+            if new.scalar(sql.select(schema.site.c.revision)) or _count(new, schema.sessions):
+                raise UserError(f"{target.registry.name} holds a store already; name an empty one")
+            new.execute(schema.site.delete())
+            moved = _copy_tables(registry, new, schema.registry) + _copy_tables(journal, new, schema.journal)
+        for path in (*folder.glob("registry.db*"), *folder.glob("journal.db*")):
+            path.unlink()
     return moved
+
+
+def _copy_tables(old: sql.Connection, new: sql.Connection, part: sql.MetaData) -> int:
+    for table in part.sorted_tables:
+        copy_rows(old, new, table)
+        if _count(new, table) != _count(old, table):
+            raise UserError(f"the table {table.name} did not arrive whole, so nothing was moved")
+    return sum(_count(new, table) for table in part.sorted_tables)
 
 
 def _count(connection: sql.Connection, table: sql.Table) -> int:

@@ -61,7 +61,7 @@ samples = Table(
 )
 lookalikes = Table("lookalikes", registry, _key("writer_id", "writers.id"), _owner("other_id", "writers.id"))
 aliases = Table("aliases", registry, _key(), _owner("writer_id", "writers.id"))  # keys that were merged away
-erasures = Table("erasures", registry, _key(), _needed("at", Double))
+erasures = Table("erasures", registry, _key(), _needed("at", Double), Column("name_digest", LargeBinary))
 audit = Table(
     "audit",
     registry,
@@ -82,6 +82,7 @@ tokens = Table(
     Column("pen", Text),
     _needed("created_at", Double),
     Column("revoked_at", Double),
+    Column("expires_at", Double),  # only the first start's token has one, until someone signs in with it
 )
 pen_tokens = Table(
     "pen_tokens",

@@ -7,7 +7,7 @@ import secrets
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,22 +16,25 @@ from typing import Self
 import sqlalchemy as sql
 from filelock import FileLock, Timeout
 
-from wid_stream.db import postgres, schema
+from wid_stream.db import postgres, schema, scratch
 from wid_stream.db.database import Database, cause_of, new_key
-from wid_stream.db.sqlite import SqliteDatabase
+from wid_stream.db.pairing import FILES, UNFINISHED, open_pair
 from wid_stream.errors import UserError
 from wid_stream.settings import Settings
 
+# How the names of the files in a data folder begin.
 OWN_FILES = (
     "settings.toml",
-    "registry.db",
-    "journal.db",
+    "registry.",
+    "journal.",
     "open.lock",
     "rebuild.lock",
-    "embedded-password",
     "daemon.",
     "hang.",
     "reading.",
+    "embedded-password",
+    "scratch.",
+    UNFINISHED,
 )
 
 
@@ -54,16 +57,18 @@ class Store:
 
     def __init__(self, folder: Path, actor: str | None = None, shared: sql.Engine | None = None) -> None:
         self.folder, self.actor, self.shared = folder, actor or system_user(), shared
-        self._opened: dict[str, Database] = {}
-        if shared:
-            self.registry = self._open("registry")  # first, so that a server that is down leaves no folder behind
+        self.registry: Database
+        self.journal: Database
+        if shared:  # first, so that a server that is down leaves no folder behind
+            self.registry, self.journal = (postgres.PostgresDatabase(shared, part) for part in ("registry", "journal"))
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # A folder that others use too, such as /tmp, is not ours to close. The files are private anyway.
             if folder.stat().st_mode & 0o077 and all(path.name.startswith(OWN_FILES) for path in folder.iterdir()):
                 folder.chmod(0o700)
             if not shared:
-                self.registry = self._open("registry")
+                self.registry, self.journal = open_pair(folder)
+            self.remove_leftovers()
         except OSError as error:
             raise UserError(f"the data folder {folder} cannot be used: {error.strerror}") from None
         self._give_an_id()
@@ -71,9 +76,10 @@ class Store:
 
     @classmethod
     def of(cls, settings: Settings) -> "Store":
+        """The store that the settings name, which is made if there is none."""
         if not settings.database:
             return cls(settings.data)
-        if (settings.data / "registry.db").exists():
+        if has_files(settings.data):
             raise UserError(f"{settings.data} holds a SQLite store; `wid-stream move-store` moves it into the database")
         return cls(settings.data, shared=postgres.connect(settings))
 
@@ -83,29 +89,25 @@ class Store:
         view.actor = actor
         return view
 
-    @property
-    def journal(self) -> Database:
-        """It is opened at first use, since most commands need only the registry."""
-        if "journal" not in self._opened:
-            self._opened["journal"] = self._open("journal")
-        return self._opened["journal"]
-
     @cached_property
     def id(self) -> str:
+        """Random, and the same for as long as the store lasts."""
         return str(self.registry.rows(sql.select(schema.site))[0].id)
 
     def revision(self) -> int:
+        """A number that every edit of the registry raises."""
         return int(self.registry.rows(sql.select(schema.site))[0].revision)
 
     @contextmanager
     def editing(self) -> Iterator[Edit]:
+        """A transaction that changes the registry, and so raises its revision."""
         with self.registry.writing() as connection:
             connection.execute(schema.site.update().values(revision=schema.site.c.revision + 1))
             yield Edit(connection, connection.execute(sql.select(schema.site.c.revision)).scalar_one(), self.actor)
 
     @contextmanager
     def serving(self) -> Iterator[None]:
-        """Held by the one daemon that may use this folder."""
+        """The lock of the one daemon that may use this folder."""
         holder = self.folder / "daemon.txt"
         try:
             lock = FileLock(self.folder / "daemon.lock", mode=0o600).acquire(blocking=False)
@@ -115,10 +117,14 @@ class Store:
             holder.write_text(f"process {os.getpid()} on {socket.gethostname()}")
             yield
 
+    def remove_leftovers(self) -> None:
+        """Delete the copies of the store that killed backups and restores have left in its folder."""
+        scratch.remove_leftovers(self.folder)
+
     def close(self) -> None:
+        """Close both databases."""
         self.registry.close()
-        for database in self._opened.values():
-            database.close()
+        self.journal.close()
 
     def _give_an_id(self) -> None:
         if not self.registry.rows(sql.select(schema.site)):
@@ -126,13 +132,23 @@ class Store:
                 if not connection.scalar(sql.select(schema.site)):
                     connection.execute(schema.site.insert(), {"id": secrets.token_hex(8), "revision": 0})
 
-    def _open(self, part: str) -> Database:
-        return postgres.PostgresDatabase(self.shared, part) if self.shared else SqliteDatabase(self.folder, part)
+
+def has_files(folder: Path) -> bool:
+    """Whether a folder holds a SQLite store, or what is left of one."""
+    return any((folder / name).exists() for name in FILES)
+
+
+def accept_loss(folder: Path, loss: str) -> None:
+    """Pair a folder's files as they are, and record the `loss` that `loss_in` found."""
+    for database in open_pair(folder, accept_loss=True):
+        database.close()
+    with closing(Store(folder)) as store, store.editing() as edit:
+        edit.record("accept loss", detail=loss)
 
 
 def absence(settings: Settings) -> str | None:
-    """Says where there is no store, if there is none. Opening one would make one."""
-    if (settings.data / "registry.db").exists():
+    """A sentence that says where there is no store, or None if there is one. Opening one would make one."""
+    if has_files(settings.data):
         return None
     if settings.data.exists() and not settings.data.is_dir():
         raise UserError(f"the data folder {settings.data} cannot be used: it is a file")

@@ -19,6 +19,7 @@ from wid_stream.wire import topic_id
 Role: TypeAlias = Literal["administrator", "invigilator", "pad", "application"]
 ROLES: tuple[Role, ...] = get_args(Role)
 LONGEST_LABEL = 100
+FIRST_LABEL, FIRST_SECONDS = "first start", 3600
 
 
 class Token(NamedTuple):
@@ -30,6 +31,7 @@ class Token(NamedTuple):
     pen: str | None
     created_at: float
     revoked_at: float | None
+    expires_at: float | None = None  # only the first start's has one, until someone signs in with it
 
     @property
     def actor(self) -> str:
@@ -59,9 +61,11 @@ def draft(label: str, role: str, pen: str | None) -> Token:
     return Token(new_key(), label, known, topic_id(pen) if pen else None, time.time(), None)
 
 
-def create(store: Store, label: str, role: str, pen: str | None = None) -> tuple[Token, str]:
+def create(
+    store: Store, label: str, role: str, pen: str | None = None, expires_at: float | None = None
+) -> tuple[Token, str]:
     """Store a new lasting token. Returns it and its secret."""
-    token, secret = draft(label, role, pen), f"wid_{secrets.token_urlsafe(32)}"
+    token, secret = draft(label, role, pen)._replace(expires_at=expires_at), _new_secret()
     with store.editing() as edit:
         edit.connection.execute(tokens.insert(), token._asdict() | {"digest": _digest(secret)})
         edit.record("create token", detail=f"{token.actor}: {role}")
@@ -69,10 +73,27 @@ def create(store: Store, label: str, role: str, pen: str | None = None) -> tuple
 
 
 def first(store: Store) -> str | None:
-    """An administrator's secret, if this store has never had one. Revoking them all does not bring another."""
-    if any(each.role == "administrator" for each in listing(store)):
+    """A secret for the first sign-in, if this store has never had an administrator, and none is waiting.
+
+    It is printed, perhaps into a log, so it ends at that sign-in or after an hour. Revoking all tokens brings no other.
+    """
+    administrators = [each for each in listing(store) if each.role == "administrator"]
+    if any(each.expires_at is None or each.revoked_at or each.expires_at > time.time() for each in administrators):
         return None
-    return create(store, "first start", "administrator")[1]
+    return create(store, FIRST_LABEL, "administrator", expires_at=time.time() + FIRST_SECONDS)[1]
+
+
+def sign_in(store: Store, token: Token, secret: str) -> str | None:
+    """The secret for a browser to keep. The first start's is replaced by a lasting one, once: after that, None."""
+    if token.expires_at is None:
+        return secret
+    lasting = _new_secret()
+    with store.editing() as edit:
+        unused = tokens.update().where(tokens.c.digest == _digest(secret))
+        if not edit.connection.execute(unused.values(digest=_digest(lasting), expires_at=None)).rowcount:
+            return None
+        edit.record("first sign-in", detail=token.actor)
+    return lasting
 
 
 def listing(store: Store) -> list[Token]:
@@ -83,7 +104,8 @@ def listing(store: Store) -> list[Token]:
 def verify(store: Store, secret: str) -> Token | None:
     """The lasting token with this secret, if it is in force."""
     rows = store.registry.rows(_TOKENS.where(tokens.c.digest == _digest(secret), tokens.c.revoked_at.is_(None)))
-    return Token(*rows[0]) if rows else None
+    token = Token(*rows[0]) if rows else None
+    return None if token and token.expires_at and token.expires_at < time.time() else token
 
 
 def revoked_keys(store: Store) -> frozenset[int]:
@@ -116,6 +138,10 @@ def verify_for_pen(store: Store, secret: str) -> PenToken | None:
     in_force = pen_tokens.c.expires_at > time.time(), tokens.c.revoked_at.is_(None)
     rows = store.registry.rows(issued.where(pen_tokens.c.digest == _digest(secret), *in_force))
     return PenToken(*rows[0]) if rows else None
+
+
+def _new_secret() -> str:
+    return f"wid_{secrets.token_urlsafe(32)}"
 
 
 def _digest(secret: str) -> bytes:

@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import BaseModel, Field
 
 from wid_stream.console import address
 from wid_stream.console.api.common import Administrator, Anyone, Application, Console, Form, Key
+from wid_stream.console.guard import bearer
 from wid_stream.db import tokens, writers
 from wid_stream.db.tokens import Role, Token
 from wid_stream.engine.enrollment import FULL_PROFILE, QUICK_PROFILE
@@ -36,6 +37,12 @@ class Issued(Granted):
 
     secret: str
     link: str
+
+
+class SignedIn(BaseModel):
+    """What a browser keeps."""
+
+    secret: str
 
 
 class PenRequest(Form):
@@ -82,6 +89,14 @@ async def who_am_i(console: Console, token: Anyone) -> Caller:
     """This token, and the limits that the pages show."""
     limits = console.settings.model_dump(include={"sufficiency", "largest_upload_mb"})
     return Caller(**dict(_granted(token)), **limits)
+
+
+@router.post("/sign-in")
+def sign_in(console: Console, token: Anyone, request: Request) -> SignedIn:
+    """The secret to use from now on. The first start's link gets a new one, and stops working."""
+    if not (secret := tokens.sign_in(console.site_of(token).store, token, bearer(request.headers))):
+        raise HTTPException(401, "this link has been used")
+    return SignedIn(secret=secret)
 
 
 @router.get("/tokens")

@@ -3,7 +3,7 @@
 import { api, persistently, token } from "./api.js";
 import { button, field, h, input, notice } from "./ui.js";
 
-const NOT_IN_FORCE = "That link or token does not work: it is cut off, mistyped or revoked.";
+const NOT_IN_FORCE = "That link or token does not work: it is cut off, mistyped, revoked, or a first link that was used or is over an hour old.";
 
 async function signInWith(text) {
   const [secret] =
@@ -12,10 +12,10 @@ async function signInWith(text) {
       .at(-1)
       .match(/wid_[\w-]+/) ?? [];
   if (!secret) throw new Error(NOT_IN_FORCE);
-  await api("GET", "/me", { secret }).catch((error) => {
+  const signedIn = await api("POST", "/sign-in", { secret }).catch((error) => {
     throw error.status === 401 ? new Error(NOT_IN_FORCE) : error;
   });
-  token.set(secret);
+  token.set(signedIn.secret);
 }
 
 /** Signs in with the address's token, if it has one. That is taken out at once, so that it is not seen or bookmarked. */

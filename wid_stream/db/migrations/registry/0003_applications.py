@@ -13,6 +13,8 @@ Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     _keep_what_checks_find()
+    op.add_column("erasures", sa.Column("name_digest", sa.LargeBinary()))
+    op.add_column("tokens", sa.Column("expires_at", sa.Double()))
     _keep_each_sittings_record()
     _compose_group_names()
     op.create_table(
