@@ -1,5 +1,6 @@
 """A data folder whose two files do not belong together is refused, and nothing in it is changed."""
 
+import os
 import shutil
 import sqlite3
 import threading
@@ -49,6 +50,8 @@ def sat(template, tmp_path_factory):
     desk = Desk(site)
     desk.follow()
     desk.send("p", page_by(BEN)[:10])
+    sittings.close(site, "exam")
+    desk.close()
     site.close()
     return site.settings.data
 
@@ -81,10 +84,11 @@ def test_every_command_refuses_and_putting_the_file_back_mends_all(site, sat, co
     assert (command("sitting", "list").status, evidence_in(folder)) == (0, 10)
 
 
-def test_an_older_copy_of_the_registry_is_refused(site, template, command):
-    copy_database(template / "registry.db", site.settings.data / "registry.db")
-    assert "registry.db is older than journal.db" in command("writers", "list").err
-    assert evidence_in(site.settings.data) == 10
+@pytest.mark.parametrize(("name", "evidence"), [("registry.db", 10), ("journal.db", 0)])
+def test_a_copy_from_before_the_sitting_is_refused(site, template, command, name, evidence):
+    copy_database(template / name, site.settings.data / name)
+    assert f"{name} is older than" in command("writers", "list").err
+    assert evidence_in(site.settings.data) == evidence
     assert command("accept-loss", "--yes").status == command("writers", "list").status == 0
 
 
@@ -114,12 +118,13 @@ def test_a_crash_while_a_store_is_made_is_no_loss(tmp_path):
     assert (Store(tmp_path).revision(), (tmp_path / UNFINISHED).exists()) == (0, False)
 
 
-def test_nothing_is_committed_to_a_deleted_folder(tmp_path):
+@pytest.mark.parametrize("lost", ["", "registry.db", "journal.db"])
+def test_nothing_is_committed_once_a_file_or_the_folder_is_deleted(tmp_path, lost):
     store = Store(tmp_path / "data")
-    shutil.rmtree(store.folder)
+    (os.unlink if lost else shutil.rmtree)(store.folder / lost)
     with pytest.raises(DATABASE_ERRORS, match="deleted or replaced"), store.journal.writing():
         pass
-    assert not store.folder.exists()
+    assert not (store.folder / lost).exists()
 
 
 def test_no_checkpoint_starts_beside_a_write(tmp_path):

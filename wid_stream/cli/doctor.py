@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def doctor(as_json: AsJson = False, broker: Broker = None, data: Data = None, config: Config = None) -> None:
-    """Check settings, store, models and broker, and say what to mend. It is safe beside a running daemon."""
+    """Check settings, store, models, daemon and broker, and say what to mend. It is safe beside a running daemon."""
     failed = False
     for check, (state, detail) in _findings(broker, data, config):
         failed |= state == "fault"
@@ -25,6 +25,7 @@ def doctor(as_json: AsJson = False, broker: Broker = None, data: Data = None, co
 
 def _findings(broker: str | None, data: Path | None, config: Path | None) -> Iterator[tuple[str, "Finding"]]:
     from wid_stream.admin.doctor.broker import check_broker, check_broker_files
+    from wid_stream.admin.doctor.daemon import check_daemon, check_sittings
     from wid_stream.admin.doctor.finding import fault
     from wid_stream.admin.doctor.local import check_models, check_settings, check_store
     from wid_stream.db.database import DATABASE_ERRORS, cause_of
@@ -38,6 +39,8 @@ def _findings(broker: str | None, data: Path | None, config: Path | None) -> Ite
         "settings": check_settings,
         "store": check_store,
         "models": check_models,
+        "daemon": check_daemon,
+        "sittings": check_sittings,
         "broker's files": check_broker_files,
         "broker": check_broker,
     }

@@ -76,7 +76,7 @@ async def running(site: "Site", on_serving: Callable[[int], None] = lambda port:
     """The daemon, its HTTP server and, if need be, its broker. If one of them fails, so does the block."""
     import asyncio
 
-    from wid_stream.console.address import listen
+    from wid_stream.console.address import advertised, listen
     from wid_stream.console.server import serve_http
     from wid_stream.daemon.broker import embedded_broker
     from wid_stream.daemon.service import Service
@@ -87,6 +87,7 @@ async def running(site: "Site", on_serving: Callable[[int], None] = lambda port:
     async with AsyncExitStack() as stack:
         stack.enter_context(site.store.serving())
         listener = stack.enter_context(listen(site.settings))
+        stack.enter_context(advertised(site.settings, listener))
         broker = None if site.settings.broker else await stack.enter_async_context(embedded_broker(site.settings))
         service = Service(site, _worker_name(listener.getsockname()[1]))
         try:

@@ -2,10 +2,14 @@
 
 import socket
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from wid_stream.errors import UserError
 from wid_stream.hosts import is_loopback
 from wid_stream.settings import Settings
+
+ADDRESS_FILE = "daemon.address"
 
 
 def check_exposure(settings: Settings) -> None:
@@ -40,6 +44,19 @@ def listen(settings: Settings) -> socket.socket:
     # Connections inherit it. Without it, each answer's body waits 40 ms for the client to acknowledge its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
+
+
+@contextmanager
+def advertised(settings: Settings, listener: socket.socket) -> Iterator[None]:
+    """Note the listener's address in the data folder for the length of the block, so that `doctor` can ask it."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    file = settings.data / ADDRESS_FILE
+    file.write_text(f"{'https' if settings.tls_certificate else 'http'}://{host}:{port}")
+    try:
+        yield
+    finally:
+        file.unlink(missing_ok=True)
 
 
 def link(settings: Settings, secret: str | None = None, port: int | None = None) -> str:

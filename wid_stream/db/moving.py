@@ -22,9 +22,12 @@ def move_to_postgres(settings: Settings) -> int:
         closing(Store(folder)) as source,
         source.serving(),
         closing(Store(folder, shared=postgres.connect(settings))) as target,
-        source.registry.writing() as registry,
     ):
-        with source.journal.writing() as journal, target.registry.writing() as new:
+        with (
+            source.registry.writing() as registry,
+            source.journal.writing() as journal,
+            target.registry.writing() as new,
+        ):
             if new.scalar(sql.select(schema.site.c.revision)) or _count(new, schema.sessions):
                 raise UserError(f"{target.registry.name} holds a store already; name an empty one")
             new.execute(schema.site.delete())

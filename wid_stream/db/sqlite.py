@@ -36,7 +36,7 @@ class SqliteDatabase(Database):
         self._lock = FileLock(path.with_suffix(".lock"), mode=0o600)
         engine = sql.create_engine(
             "sqlite://",
-            creator=lambda: connect(path),
+            creator=self._connect,
             poolclass=sql.QueuePool,
             hide_parameters=True,  # or an error would put names and ink into the log
         )
@@ -66,6 +66,15 @@ class SqliteDatabase(Database):
             finally:
                 connection.exec_driver_sql(f"PRAGMA busy_timeout={PATIENCE * 1000}")
 
+    def _connect(self) -> sqlite3.Connection:
+        self._require_same_file()
+        return connect(self._path)
+
+    def _require_same_file(self) -> None:
+        """An open file takes writes even after it was deleted, and they are then lost with the process."""
+        if not self._path.exists() or self._path.stat().st_ino != self._opened_as:
+            raise sqlite3.OperationalError(f"{self._path} was deleted or replaced while it was in use")
+
     def _checkpoint(self, connection: sql.Connection) -> bool:
         try:
             with self._alone(0.1):
@@ -75,9 +84,7 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def _alone(self, patience: float) -> Iterator[None]:
-        # An open file takes writes even after it was deleted, and they are then lost with the process.
-        if not self._path.exists() or self._path.stat().st_ino != self._opened_as:
-            raise sqlite3.OperationalError(f"{self.name} was deleted or replaced while it was in use")
+        self._require_same_file()
         try:
             held = self._lock.acquire(patience, poll_interval=0.005)
         except Timeout:

@@ -19,7 +19,7 @@ from wid_stream.wire import topic_id
 Role: TypeAlias = Literal["administrator", "invigilator", "pad", "application"]
 ROLES: tuple[Role, ...] = get_args(Role)
 LONGEST_LABEL = 100
-FIRST_LABEL, FIRST_SECONDS = "first start", 3600
+FIRST_LABEL, FIRST_SECONDS = "first administrator", 3600
 
 
 class Token(NamedTuple):

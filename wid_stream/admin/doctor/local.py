@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from wid_stream.admin.doctor.finding import Finding, fault, ok, warning
 from wid_stream.client.access import broker_nodes
 from wid_stream.console.address import check_exposure
+from wid_stream.db import tokens
 from wid_stream.db.store import absence
 from wid_stream.engine.analysis import read_whole
 from wid_stream.lab.simulated import SimulatedWriter
@@ -40,6 +41,9 @@ def check_store(site: Site) -> Iterator[Finding]:
     for file in sorted({*folder.glob("*.db*"), *folder.glob("*.lock")}):
         if owner and file.exists() and file.stat().st_uid != owner:
             yield fault(f"{file} is another user's, so the daemon cannot use it; run: chown {owner} {file}")
+    for token in tokens.listing(site.store):
+        if token.label == "first start" and not token.revoked_at:  # as schema 0002 labelled the link that it printed
+            yield warning(f"the first start's link still works, and may be in a log; revoke the token {token.id}")
     if (free := shutil.disk_usage(folder).free) < LITTLE_ROOM:
         yield warning(f"only {free >> 20} MB are free at {folder}; on a full disk, acks stop")
     yield ok(f"sound, at revision {site.store.revision()}")
