@@ -42,19 +42,9 @@ class Watch(msgspec.Struct):
     manners: MannerTally = msgspec.field(default_factory=MannerTally)
 
     @property
-    def confirmed(self) -> bool:
-        """Whether most of the ink is verified, and no episode is open."""
-        return self.state is WatchState.CONFIRMED
-
-    @property
-    def mismatched(self) -> bool:
-        """Whether an episode is open."""
-        return self.state is WatchState.MISMATCHED
-
-    @property
     def open_episode(self) -> int | None:
         """The count of the finding that began the episode, if one is going on."""
-        return self.findings - 1 if self.mismatched else None
+        return self.findings - 1 if self.state is WatchState.MISMATCHED else None
 
     @property
     def strip(self) -> list[Stretch]:
