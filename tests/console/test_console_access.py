@@ -19,7 +19,7 @@ from wid_stream.settings import Settings
 
 # Written out, so that a new route is the administrator's alone until someone decides otherwise.
 ALLOWED = {
-    "pad": {"GET /me", "POST /sign-in", "GET /pad", "POST /pad/ink", "POST /pad/letters"},
+    "pad": {"GET /me", "POST /sign-in", "GET /pad", "POST /pad/ink", "POST /pad/letters", "GET /prompts"},
     "application": {
         *(
             "GET /me",

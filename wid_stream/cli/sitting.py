@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wid_stream.cli import sitting_alerts, sitting_seats
+from wid_stream.cli import sitting_alerts, sitting_rehearsal, sitting_seats
 from wid_stream.cli.common import (
     AsJson,
     Columns,
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 app = group("Watch an exam. An alert is a reason for a person to look, and never a finding of misconduct.")
 app.add_typer(sitting_seats.app)
 app.add_typer(sitting_alerts.app)
+app.add_typer(sitting_rehearsal.app)
 
 
 @app.command()
@@ -65,6 +66,9 @@ def create(
         say(f"not enrolled, so watched only for a change of hand: {candidate}")
     for candidate in found.thin:
         say(f"thin profile, so more likely to draw a false alarm: {candidate}")
+    for manner, candidates in found.lacking.items():
+        if candidates:
+            say(f"lacks the manner {manner}, so such ink may go unverified or draw an alert: {'; '.join(candidates)}")
     for warning in found.warnings:
         say(f"warning: {warning}")
     for fault in found.faults:

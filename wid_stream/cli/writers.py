@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from wid_stream.cli.common import AsJson, Config, Data, Yes, counted, group, note, open_site, say, table
+from wid_stream.cli.groups import LastDay, expiry_in_words, parse_last_day
 from wid_stream.errors import UserError
 
 app = group("See and change who is enrolled. All of this works while the daemon runs.")
@@ -26,6 +27,7 @@ def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> 
 def show(writer: Name, as_json: AsJson = False, data: Data = None, config: Config = None) -> None:
     """Show a writer's samples and styles."""
     from wid_stream.wire import iso_time
+    from wid_stream.writers.cohorts import last_day
     from wid_stream.writers.enrolling import advice
 
     details = open_site(data, config).writers.details(writer)
@@ -37,6 +39,18 @@ def show(writer: Name, as_json: AsJson = False, data: Data = None, config: Confi
     if not as_json:
         styles = ", ".join(details.styles) or "none"
         say(f"{counted(details.characters, 'character')}: {advice(details.characters)}. Styles: {styles}.")
+        say(f"Manners covered: {', '.join(details.manners) or 'none'}.")
+        say(f"They will be {expiry_in_words(last_day(details.expires_at))}.")
+
+
+@app.command()
+def expire(writer: Name, last_day: LastDay, data: Data = None, config: Config = None) -> None:
+    """Have the daemon erase a writer after a date."""
+    from wid_stream.writers import cohorts
+
+    day = parse_last_day(last_day)
+    cohorts.keep_writer_through(open_site(data, config), writer, day)
+    say(f"{writer} will be {expiry_in_words(day)}")
 
 
 @app.command()

@@ -15,11 +15,13 @@ from starlette.requests import ClientDisconnect
 from wid_stream.console.api import (
     access,
     classes,
+    cohorts,
     comparing,
     enrolling,
     evidence,
     feed,
     groups,
+    halls,
     identify,
     live,
     pad,
@@ -50,7 +52,8 @@ def build_app(backend: Backend) -> FastAPI:
     if origins := backend.settings.allowed_origins:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["Authorization"])
     about_writers = writers, enrolling, classes, groups
-    for module in (live, pad, *about_writers, sittings, seats, evidence, comparing, identify, feed, access):
+    about_exams = halls, sittings, seats, cohorts
+    for module in (live, pad, *about_writers, *about_exams, evidence, comparing, identify, feed, access):
         app.include_router(module.router, prefix="/api", responses={"4XX": {"description": "Refused, with `detail`"}})
     app.mount("/static", StaticFiles(directory=STATIC))
 

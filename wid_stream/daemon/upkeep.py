@@ -6,8 +6,9 @@ from wid_stream.daemon.clock import Moment, RetentionClock
 from wid_stream.db import activity, erasure, feed
 from wid_stream.db.directory import Directory
 from wid_stream.db.retention import read_retention_time, save_retention_time
+from wid_stream.exams.halls import recording as halls
 from wid_stream.site import Site
-from wid_stream.writers import live_enrollment
+from wid_stream.writers import cohorts, live_enrollment
 
 EXPIRE_EVERY = 30.0  # seconds
 OUTAGE = 2.0  # seconds for which the clock for time-outs stood still
@@ -39,6 +40,8 @@ class Upkeep:
             believed = self._retention.tick(now)
             save_retention_time(journal, self._retention.time)
             erasure.expire(self._site.store, believed, self._site.settings.keep_idle_ink_seconds)
+            halls.expire(self._site, believed)
+            cohorts.expire(self._site, believed)
             feed.expire(journal, believed - self._site.settings.keep_feed_seconds)
             activity.store_totals(journal, directory.watches.keys())
 

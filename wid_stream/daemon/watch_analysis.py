@@ -161,6 +161,7 @@ class WatchAnalysis(Analysis[Watch, WatchSummary]):
                 summary,
                 issued=earlier + watch.findings,
                 characters=watch.characters,
+                manners=dict(watch.manners.characters),
                 confirmed=watch.state is WatchState.CONFIRMED,
                 mismatched=watch.state is WatchState.MISMATCHED,
                 stretches=strip,

@@ -2,8 +2,8 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 
 import sqlalchemy as sql
 
@@ -11,6 +11,7 @@ from wid_stream.db import feed, schema, writers
 from wid_stream.db.database import put
 from wid_stream.db.derived import drop_fits_of_the_departed
 from wid_stream.db.schema import authors, evidence, outbox, relays, sessions, sittings, snapshots, strokes, watches
+from wid_stream.db.sittings import record_erasure
 from wid_stream.db.store import Edit, Store
 from wid_stream.errors import UserError
 
@@ -23,7 +24,7 @@ LONGEST_TURN = 0.1  # seconds, after which a writer that waits for SQLite has tr
 
 def erase(store: Store, name: str, override_hold: bool = False) -> None:
     """Remove the writer and all that was made from their ink. The caller rebuilds the gallery's fit."""
-    with store.rebuilding, store.editing() as edit:
+    with erasing(store) as edit:
         writer = writers.key_of(edit.connection, name)
         holds = sql.select(sittings.c.name).join(watches).where(watches.c.writer_id == writer, sittings.c.held)
         if (held := edit.connection.scalars(holds).all()) and not override_hold:
@@ -32,10 +33,25 @@ def erase(store: Store, name: str, override_hold: bool = False) -> None:
                 "release the hold, or erase that evidence too",
                 "--override-hold does that",
             )
+        erase_writers(edit, [writer], "overrode a hold" if held else "")
+
+
+def erase_writers(edit: Edit, keys: Collection[int], detail: str) -> None:
+    """Erase these writers, hold or no hold, within `erasing`. `detail` is for the audit log."""
+    for writer in keys:
         merged = edit.connection.scalars(sql.select(schema.aliases.c.id).where(schema.aliases.c.writer_id == writer))
-        _note_erased(edit, [writer, *merged.all()], _name_digest(writers.clean_name(name)))
-        remove_erased(edit)
-        edit.record("erase", writer, "overrode a hold" if held else "")
+        name = writers.name_of(edit.connection, writer)
+        _note_erased(edit, [writer, *merged.all()], _name_digest(name) if name else None)
+        record_erasure(edit, writer)
+        edit.record("erase", writer, detail)
+    remove_erased(edit)
+
+
+@contextmanager
+def erasing(store: Store) -> Iterator[Edit]:
+    """A transaction in which writers are erased. Afterwards, their traces go from the journal and the logs."""
+    with store.rebuilding, store.editing() as edit:
+        yield edit
     scrub_journal(store)
     store.registry.purge_log()
     store.journal.purge_log()

@@ -44,6 +44,7 @@ writers = Table(
     _needed("changed", Key),  # the revision at which the samples last changed
     Column("route", Text),
     Column("listed", Boolean),  # added from a roster, and so kept although nothing else refers to them
+    Column("expires_at", Double, index=True),
 )
 samples = Table(
     "samples",
@@ -150,6 +151,26 @@ placements = Table(
     _needed("seat", Text),
     _needed("exempt", Boolean),
     Column("actor", Text),  # null before schema 0003
+)
+halls = Table(
+    "halls",
+    registry,
+    _key(),
+    _needed("name", Text, unique=True),
+    Column("group_name", Text),
+    _needed("started_at", Double),
+)
+hall_seats = Table(
+    "hall_seats",
+    registry,
+    _key(),
+    _owner("hall_id", "halls.id"),
+    _owner("writer_id", "writers.id"),
+    _owner("watch_id", "watches.id", nullable=True),  # null once the ink is enrolled
+    _needed("pen", Text),
+    _needed("seat", Text),
+    _needed("enrolled", LargeBinary),
+    _needed("doubts", LargeBinary),
 )
 # A sitting's record is only ever added to: its placements, reviews, spot checks and history.
 reviews = Table(

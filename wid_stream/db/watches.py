@@ -6,7 +6,7 @@ import sqlalchemy as sql
 
 from wid_stream.db.database import Connection
 from wid_stream.db.directory import PenAssignment, pen_assignments
-from wid_stream.db.schema import sittings, watches, writers
+from wid_stream.db.schema import hall_seats, placements, sittings, watches, writers
 
 
 class WatchOfWriter(NamedTuple):
@@ -19,11 +19,12 @@ class WatchOfWriter(NamedTuple):
 
 
 class EnrollingPen(NamedTuple):
-    """A live enrollment's pen, and whose ink it records."""
+    """A live enrollment's latest pen, whose ink it records, and the hall that it is part of, if any."""
 
     assignment: PenAssignment
     writer: int
     name: str
+    hall: int | None
 
 
 def watches_of(connection: Connection, writer: int) -> list[WatchOfWriter]:
@@ -33,12 +34,17 @@ def watches_of(connection: Connection, writer: int) -> list[WatchOfWriter]:
     return [WatchOfWriter(key, name, closed_at is not None, bool(held)) for key, name, closed_at, held in rows]
 
 
-def enrolling_pens(connection: Connection) -> list[EnrollingPen]:
-    """Every live enrollment that is neither confirmed nor discarded."""
-    enrolling = watches.c.sitting_id.is_(None)
-    query = sql.select(watches.c.id, writers.c.id, writers.c.name).join(writers).where(enrolling)
-    whose = {watch: (writer, name) for watch, writer, name in connection.execute(query)}
-    return [EnrollingPen(each, *whose[each.watch]) for each in pen_assignments(connection, enrolling)]
+def enrolling_pens(connection: Connection, pen: str | None = None) -> list[EnrollingPen]:
+    """Every live enrollment that is neither confirmed nor discarded, or only the one on `pen`."""
+    wanted: list[sql.ColumnElement[bool]] = [watches.c.sitting_id.is_(None)]
+    if pen is not None:
+        ever_on_pen = sql.select(placements.c.watch_id).where(placements.c.pen == pen).correlate(None)
+        wanted.append(watches.c.id.in_(ever_on_pen))
+    query = sql.select(watches.c.id, writers.c.id, writers.c.name, hall_seats.c.hall_id).select_from(watches)
+    query = query.join(writers).outerjoin(hall_seats, hall_seats.c.watch_id == watches.c.id).where(*wanted)
+    latest = {each.watch: each for each in pen_assignments(connection, *wanted)}
+    found = [EnrollingPen(latest[watch], *whose) for watch, *whose in connection.execute(query) if watch in latest]
+    return [each for each in found if pen in (None, each.assignment.pen)]
 
 
 def exists(connection: Connection, watch: int) -> bool:

@@ -117,7 +117,7 @@ def merge(edit: Edit, source: int, target: int) -> None:
         connection, target, {*groups.groups_of(connection, source), *groups.groups_of(connection, target)}
     )
     groups.set_route(connection, target, groups.route_of(connection, target) or groups.route_of(connection, source))
-    for table in (samples, aliases, schema.watches):
+    for table in (samples, aliases, schema.watches, schema.hall_seats):
         connection.execute(table.update().where(table.c.writer_id == source).values(writer_id=target))
     connection.execute(writers.delete().where(writers.c.id == source))
     connection.execute(aliases.insert(), {"id": source, "writer_id": target})

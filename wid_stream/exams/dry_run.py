@@ -2,14 +2,16 @@
 
 import msgspec
 
-from wid_stream.db import sittings
+from wid_stream.db import sittings, writers
 from wid_stream.db.placements import pens_in_use
 from wid_stream.db.seen_pens import known_pens
+from wid_stream.engine.manners import Manner, lacking
 from wid_stream.exams import mistyped_pens
 from wid_stream.exams.error_rates import Forecast, forecast
 from wid_stream.exams.seat_plan import SeatPlan
 from wid_stream.exams.sittings import name_fault
 from wid_stream.writers.installation import Installation
+from wid_stream.writers.manners import enrolled_manners
 
 
 class PlanCheck(msgspec.Struct, kw_only=True):
@@ -20,6 +22,7 @@ class PlanCheck(msgspec.Struct, kw_only=True):
     warnings: list[str]  # about pens
     unknown: list[str]  # not enrolled, so watched only for a change of hand
     thin: list[str]  # with less than a full profile, so more likely to draw a false alarm
+    lacking: dict[Manner, list[str]]  # for each manner, the enrolled candidates whose profile does not cover it
     forecast: Forecast
 
 
@@ -39,5 +42,13 @@ def check_plan(site: Installation, name: str, plan: SeatPlan, hours: float) -> P
         warnings=warnings,
         unknown=plan.unknown,
         thin=plan.thin,
+        lacking=_lacking(site, plan),
         forecast=forecast(site, len(plan.seats), hours),
     )
+
+
+def _lacking(site: Installation, plan: SeatPlan) -> dict[Manner, list[str]]:
+    enrolled = {seat.candidate for seat in plan.seats} - set(plan.unknown)
+    names = {key: name for key, name in writers.names(site.store).items() if name in enrolled}
+    gaps = {names[key]: lacking(own) for key, own in enrolled_manners(site, names).items()}
+    return {manner: sorted(name for name in gaps if manner in gaps[name]) for manner in Manner}

@@ -102,7 +102,7 @@ def sitting_report(site: Installation, name: str, only: Collection[int] | None =
         analysis_pending=any(row.unread_strokes for row in rows),
         caution=CAUTION,
         history=acts[None],
-        seats=sorted(rows, key=lambda row: _naturally(row.seat or row.candidate)),
+        seats=sorted(rows, key=lambda row: naturally(row.seat or row.candidate)),
     )
 
 
@@ -221,6 +221,6 @@ def _monitored(facts: SeatFacts, assignments: Sequence[PenAssignment], now: floa
     return sum(max(overlap, 0) for overlap in overlaps)
 
 
-def _naturally(text: str) -> list[object]:
-    """So that A2 comes before A10."""
+def naturally(text: str) -> list[object]:
+    """A sort key by which A2 comes before A10."""
     return [int(part) if index % 2 else part.casefold() for index, part in enumerate(re.split(r"(\d{1,9})", text))]

@@ -114,6 +114,14 @@ class Galleries:
             gallery = self._fitted(tables)
         return gallery.updated(self._profiles(keys))
 
+    def with_newcomers(self, profiles: Sequence[Profile], samples: Sequence[Sequence[Sample]]) -> Gallery:
+        """Much the gallery that there would be with these profiles, each made from its samples. Nothing is stored."""
+        gallery = self.current()
+        if len(profiles) > len(gallery.rows_of):  # the stored fit knows too little of such a crowd to tell it apart
+            fit = SiteFit.of(self.toolkit, [fitting_rows(self.toolkit, own) for own in samples[:MOST_FITTED]])
+            gallery = Gallery.empty(self.toolkit, fit, gallery.weights).updated(self._profiles(list(gallery.rows_of)))
+        return gallery.updated(profiles)
+
     def blank(self, weights: Floats | None) -> Gallery:
         """A gallery with nobody in it and nothing learned from the site, for comparing a writer's ink with itself."""
         return self._blank.edition(0, weights)

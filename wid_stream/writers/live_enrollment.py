@@ -4,20 +4,24 @@ from collections.abc import Collection
 from math import inf
 from typing import NamedTuple
 
-from wid_stream import blobs
 from wid_stream.db import erasure, watches, writers
+from wid_stream.db.database import Connection
 from wid_stream.db.directory import Directory
-from wid_stream.db.evidence import END, EvidenceKind, last_evidence, read_evidence
+from wid_stream.db.evidence import END, last_evidence
 from wid_stream.db.findings import findings_of
-from wid_stream.db.placements import new_watch, place, require_free
+from wid_stream.db.placements import new_watch, pens_in_use, place
 from wid_stream.db.snapshots import WatchSummary, read_watch_summaries
 from wid_stream.db.store import Store
+from wid_stream.db.watches import EnrollingPen
 from wid_stream.engine.enrollment import FULL_PROFILE
+from wid_stream.engine.manners import Manner
 from wid_stream.errors import UserError
-from wid_stream.ink.stroke import Stroke
-from wid_stream.plugin.ink_files import InkFile
-from wid_stream.writers.enrolling import Enrollment, enroll_one
+from wid_stream.writers.enrolling import Enrollment, enroll_analysed
 from wid_stream.writers.installation import Installation
+from wid_stream.writers.recorded_ink import Recorded, analyse_recorded
+
+MOST_IN_A_HALL = 3000  # characters: over three times what the prompts ask for
+WAIT_IN_A_HALL = 3600.0  # seconds for the first stroke, since the pens are started before people sit down
 
 
 class Recording(NamedTuple):
@@ -28,65 +32,70 @@ class Recording(NamedTuple):
     writer: str
     characters: int
     state: str  # "recording", or why it stopped
+    hall: int | None
+    manners: dict[Manner, int]  # the characters in each
 
 
 def start(site: Installation, pen: str, name: str) -> None:
     """Record what the pen writes from now on, as this writer's."""
     with site.store.editing() as edit:
-        if any(each.assignment.pen == pen for each in watches.enrolling_pens(edit.connection)):
-            raise UserError(f"the pen {pen} has an enrollment that is neither confirmed nor discarded")
-        require_free(edit.connection, [pen])
+        if faults := pen_faults(edit.connection, [pen]):
+            raise UserError(faults[0])
         writer = writers.find_or_add(edit, name)
         place(edit, new_watch(edit, None, writer), pen)
         edit.record("start live enrollment", writer, pen)
 
 
-def recordings(store: Store) -> list[Recording]:
-    """Every live enrollment, with how far it has come."""
+def pen_faults(connection: Connection, pens: Collection[str], watch: int | None = None) -> list[str]:
+    """Why these pens cannot begin to record, for a new enrollment or for the one in `watch`."""
+    holders = {each.assignment.pen: each.assignment.watch for each in watches.enrolling_pens(connection)}
+    in_use, faults = pens_in_use(connection), []
+    for pen in pens:
+        if pen in holders and holders[pen] != watch:
+            faults.append(f"the pen {pen} has an enrollment that is neither confirmed nor discarded")
+        elif pen in in_use and pen not in holders:
+            faults.append(f"the pen {pen} is in use in an open sitting")
+    return faults
+
+
+def recordings(store: Store, pen: str | None = None) -> list[Recording]:
+    """Every live enrollment, or only the one on `pen`, with how far it has come."""
     with store.registry.reading() as connection:
-        enrolling = watches.enrolling_pens(connection)
+        enrolling = watches.enrolling_pens(connection, pen)
     summaries = read_watch_summaries(store.journal, [each.assignment.watch for each in enrolling])
-    found = []
-    for assignment, _, name in enrolling:
-        summary = summaries[assignment.watch]
-        state = "recording" if assignment.until == inf else _reason_to_stop(summary) or "stopped when idle"
-        found.append(Recording(assignment.watch, assignment.pen, name, summary.characters, state))
-    return found
+    return [_recording(each, summaries[each.assignment.watch]) for each in enrolling]
 
 
 def stop_finished(
     store: Store, directory: Directory, now: float, idle_seconds: float, unheard: Collection[str]
 ) -> None:
     """Stop each recording that has enough ink, has met another hand, or has gone idle while its pen could be heard."""
-    running = [
-        assignment
-        for assignments in directory.pen_assignments.values()
-        for assignment in assignments
-        if assignment.until == inf and directory.watches[assignment.watch].sitting is None
-    ]
-    if not running:
+    if all(each.sitting for each in directory.watches.values()):
         return
-    summaries = read_watch_summaries(store.journal, [assignment.watch for assignment in running])
-    for assignment in running:
-        last = last_evidence(store.journal, assignment.watch)
-        idle = now - (last.received_at if last else assignment.since) >= idle_seconds
-        if (idle and assignment.pen not in unheard) or _reason_to_stop(summaries[assignment.watch]):
-            with store.editing() as edit:
-                if watches.exists(edit.connection, assignment.watch):
-                    place(edit, assignment.watch, "")
+    with store.registry.reading() as connection:
+        running = [each for each in watches.enrolling_pens(connection) if each.assignment.until == inf]
+    summaries = read_watch_summaries(store.journal, [each.assignment.watch for each in running])
+    finished = [
+        each.assignment.watch
+        for each in running
+        if _reason_to_stop(each, summaries[each.assignment.watch])
+        or (each.assignment.pen not in unheard and _is_idle(store, each, now, idle_seconds))
+    ]
+    if finished:
+        with store.editing() as edit:
+            for watch in finished:
+                if watches.exists(edit.connection, watch):
+                    place(edit, watch, "")
 
 
 def confirm(site: Installation, pen: str) -> Enrollment:
     """Enroll the recorded ink, up to the first change of hand."""
     store, recording = site.store, _recording_on(site.store, pen)
     stop = min((finding.first for finding in findings_of(store.journal, [recording.id])), default=END)
-    sessions: dict[str, list[Stroke]] = {}  # each may have its own unit and origin
-    for row in read_evidence(store.journal, recording.id, 0, stop):
-        if row.kind is EvidenceKind.STROKE and row.ink:
-            sessions.setdefault(row.session, []).append(blobs.load(row.ink, Stroke))
-    if not sessions:
-        raise UserError(f"the pen {pen} has written nothing yet")
-    done = enroll_one(site, recording.writer, [InkFile.of(f"the ink from {pen}", own) for own in sessions.values()])
+    (analysed,) = analyse_recorded(site, [Recorded(recording.writer, recording.id, stop)])
+    if analysed.refused:
+        raise UserError(f"{pen}: {analysed.refused}")
+    (done,) = enroll_analysed(site, [analysed])
     _remove(store, recording, "confirm live enrollment")
     return done
 
@@ -96,11 +105,22 @@ def discard(site: Installation, pen: str) -> None:
     _remove(site.store, _recording_on(site.store, pen), "discard live enrollment")
 
 
+def _recording(enrolling: EnrollingPen, summary: WatchSummary) -> Recording:
+    assignment = enrolling.assignment
+    state = "recording"
+    if assignment.until < inf:
+        state = _reason_to_stop(enrolling, summary) or "stopped when idle"
+    return Recording(
+        assignment.watch, assignment.pen, enrolling.name, summary.characters, state, enrolling.hall, summary.manners
+    )
+
+
 def _recording_on(store: Store, pen: str) -> Recording:
-    for each in recordings(store):
-        if each.pen == pen:
-            return each
-    raise UserError(f"the pen {pen} is not enrolling anyone", "`wid-stream pens enroll` starts that")
+    if not (found := recordings(store, pen)):
+        raise UserError(f"the pen {pen} is not enrolling anyone", "`wid-stream pens enroll` starts that")
+    if found[0].hall:
+        raise UserError(f"the pen {pen} is enrolling with a hall, so decide there", "`wid-stream hall` does that")
+    return found[0]
 
 
 def _remove(store: Store, recording: Recording, action: str) -> None:
@@ -112,7 +132,16 @@ def _remove(store: Store, recording: Recording, action: str) -> None:
     store.journal.purge_log()
 
 
-def _reason_to_stop(summary: WatchSummary) -> str | None:
-    if summary.issued:
+def _is_idle(store: Store, enrolling: EnrollingPen, now: float, idle_seconds: float) -> bool:
+    since = enrolling.assignment.since
+    if (last := last_evidence(store.journal, enrolling.assignment.watch)) and last.received_at > since:
+        return now - last.received_at >= idle_seconds
+    return now - since >= (max(idle_seconds, WAIT_IN_A_HALL) if enrolling.hall else idle_seconds)
+
+
+def _reason_to_stop(enrolling: EnrollingPen, summary: WatchSummary) -> str | None:
+    # A hall's prompts ask for changes of manner, which look like changes of hand. Its ink is checked when confirmed.
+    if summary.issued and not enrolling.hall:
         return "stopped at a change of hand"
-    return "stopped with enough ink" if summary.characters >= FULL_PROFILE else None
+    enough = MOST_IN_A_HALL if enrolling.hall else FULL_PROFILE
+    return "stopped with enough ink" if summary.characters >= enough else None

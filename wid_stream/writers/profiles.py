@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wid_stream.db import derived, erasure, groups, samples, sittings, watches, writers
+from wid_stream.db import cohorts, derived, erasure, groups, samples, sittings, watches, writers
 from wid_stream.db.database import Connection
 from wid_stream.db.samples import Mark, StoredSample
 from wid_stream.db.writers import Enrolled
 from wid_stream.engine.comparison import Comparison
+from wid_stream.engine.manners import Manner, covered
 from wid_stream.errors import UserError
 from wid_stream.writers import checking, grouping
 from wid_stream.writers.export import export_writer
 from wid_stream.writers.installation import Installation
+from wid_stream.writers.manners import enrolled_manners
 
 HANDS = {True: "the hands match", False: "the hands differ", None: "the ink does not decide whether the hands match"}
 
@@ -23,6 +25,8 @@ class WriterDetails(NamedTuple):
     name: str
     samples: list[StoredSample]
     styles: list[str]
+    manners: list[Manner]  # those that the profile covers
+    expires_at: float | None
 
     @property
     def characters(self) -> int:
@@ -51,7 +55,9 @@ class Writers:
         galleries.rebuild()
         with self._store.registry.reading() as connection:
             own = samples.samples_of(connection, key, galleries.toolkit.name)
-        return WriterDetails(key, writers.clean_name(name), own, galleries.only([key]).styles_of(key))
+            expires_at = cohorts.expiry_of(connection, key)
+        styles, manners = galleries.only([key]).styles_of(key), covered(enrolled_manners(self._site, [key])[key])
+        return WriterDetails(key, writers.clean_name(name), own, styles, manners, expires_at)
 
     def set(self, name: str, groups: Sequence[str] | None = None, route: str | None = None) -> None:
         """Set a writer's groups, their route, or both. An empty list or empty text clears one."""
@@ -94,7 +100,7 @@ class Writers:
             samples.note_merge(edit.connection, source, writers.clean_name(name), mark)
             writers.merge(edit, source, target)
             edit.record("merge", target, f"samples: {moved}, of writer {source}; {HANDS[likeness.same_hand]}")
-        self._rebuild()
+        rebuild_in_use(self._site)
         checking.check_again(self._site, target)
         return likeness
 
@@ -118,7 +124,7 @@ class Writers:
             if not samples.digests_of(edit.connection, writer):
                 derived.drop_stale_profiles(edit.connection, writer)
             edit.record("remove sample", writer, str(sample))
-        self._rebuild()
+        rebuild_in_use(self._site)
         with self._store.editing() as edit:  # those of toolkits that are not in use still hold the sample
             derived.drop_stale_profiles(edit.connection, writer)
         self._store.registry.purge_log()
@@ -142,13 +148,14 @@ class Writers:
     def erase(self, name: str, override_hold: bool = False) -> None:
         """Erase a writer's name, ink and evidence for good."""
         erasure.erase(self._store, name, override_hold)
-        self._rebuild()
+        rebuild_in_use(self._site)
 
-    def _rebuild(self) -> None:
-        """The site's own gallery, and those of the pens that have another recognizer."""
-        wanted = {pen.recognizer for pen in groups.pen_settings(self._store)} & self._site.plugins.recognizers.keys()
-        for recognizer in (None, *wanted):
-            self._site.galleries(recognizer).rebuild()
+
+def rebuild_in_use(site: Installation) -> None:
+    """Rebuild the site's own gallery, and those of the pens that have another recognizer."""
+    wanted = {pen.recognizer for pen in groups.pen_settings(site.store)} & site.plugins.recognizers.keys()
+    for recognizer in (None, *wanted):
+        site.galleries(recognizer).rebuild()
 
 
 def _no_sample(name: str, sample: int) -> UserError:

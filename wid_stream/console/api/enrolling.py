@@ -81,8 +81,8 @@ async def add_files_to_a_writer(
 
 @router.get("/enrollments")
 def list_live_enrollments(console: Console, _: Application) -> list[Recording]:
-    """The pens that are recording a writer, or whose recording awaits a decision."""
-    return [Recording(**each._asdict()) for each in live_enrollment.recordings(console.store)]
+    """The pens that are recording a writer, or whose recording awaits a decision. A hall's pens are not listed."""
+    return [Recording(**each._asdict()) for each in live_enrollment.recordings(console.store) if not each.hall]
 
 
 @router.put("/enrollments/{pen}", status_code=204)

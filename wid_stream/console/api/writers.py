@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections import defaultdict
+from datetime import date
 from typing import Annotated, Literal
 
 import msgspec
@@ -22,11 +23,13 @@ from wid_stream.console.api.common import (
 )
 from wid_stream.db import groups, lookalikes, samples, writers
 from wid_stream.engine.comparison import Comparison
+from wid_stream.engine.manners import Manner
 from wid_stream.engine.picture import pictures
 from wid_stream.ink.pages import parts_of
 from wid_stream.site import Site
 from wid_stream.wire import iso_time
 from wid_stream.writers import checking, enrolling
+from wid_stream.writers.cohorts import last_day
 
 router = APIRouter(tags=["Writers"])
 
@@ -72,6 +75,8 @@ class Profile(Named):
     profile: str
     advice: str
     styles: list[str]
+    manners: list[Manner] = Field(description="Those in which it has enough ink to judge by.")
+    last_day: date | None = Field(description="They are erased after this day, in UTC.")
     groups: list[str]
     route: str | None
     lookalike: Named | None = Field(description="Another writer who would be named for this one's ink.")
@@ -140,6 +145,8 @@ def show_a_writer(console: Console, _: Administrator, writer: Key, name: Name) -
         profile=enrolling.quality(details.characters),
         advice=enrolling.advice(details.characters),
         styles=details.styles,
+        manners=details.manners,
+        last_day=last_day(details.expires_at),
         groups=own_groups,
         route=route,
         lookalike=Named(id=other.id, name=other.name) if (other := checked.lookalike) else None,

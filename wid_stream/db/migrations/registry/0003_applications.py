@@ -17,6 +17,7 @@ def upgrade() -> None:
     op.add_column("tokens", sa.Column("expires_at", sa.Double()))
     _keep_each_sittings_record()
     _compose_group_names()
+    _enroll_halls_and_let_writers_expire()
     op.create_table(
         "pen_tokens",
         sa.Column("digest", sa.LargeBinary(), primary_key=True),
@@ -55,6 +56,29 @@ def _keep_each_sittings_record() -> None:
         sa.Column("actor", sa.Text(), nullable=False),
         sa.Column("action", sa.Text(), nullable=False),
         sa.Column("detail", sa.Text(), nullable=False),
+    )
+
+
+def _enroll_halls_and_let_writers_expire() -> None:
+    op.add_column("writers", sa.Column("expires_at", sa.Double()))
+    op.create_index("ix_writers_expires_at", "writers", ["expires_at"])
+    op.create_table(
+        "halls",
+        sa.Column("id", Key, primary_key=True),
+        sa.Column("name", sa.Text(), nullable=False, unique=True),
+        sa.Column("group_name", sa.Text()),
+        sa.Column("started_at", sa.Double(), nullable=False),
+    )
+    op.create_table(
+        "hall_seats",
+        sa.Column("id", Key, primary_key=True),
+        _owner("hall_id", "halls.id"),
+        _owner("writer_id", "writers.id"),
+        _owner("watch_id", "watches.id", nullable=True),
+        sa.Column("pen", sa.Text(), nullable=False),
+        sa.Column("seat", sa.Text(), nullable=False),
+        sa.Column("enrolled", sa.LargeBinary(), nullable=False),
+        sa.Column("doubts", sa.LargeBinary(), nullable=False),
     )
 
 
