@@ -2,7 +2,8 @@
 
     python benchmarks/run.py [NAME ...] [--corpus iam-dev.npz] [--update docs/performance.md]
 
-It prints a Markdown table, and needs Mosquitto. The first run builds about 7 GB of inputs, which later runs use again.
+It prints a Markdown table, and needs Mosquitto and Node.js.
+The first run builds about 7 GB of inputs, which later runs use again.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from platformdirs import user_cache_path
 TESTS = Path(__file__).parents[1] / "tests"
 sys.path += [str(TESTS), str(TESTS / "formats")]
 
-from speed import commands, console, library, pens  # noqa: E402
+from speed import apps, commands, console, library, pens  # noqa: E402
 from speed.inputs import LARGE, SMALL, Inputs  # noqa: E402
 
 BENCHMARKS = {
@@ -29,6 +30,7 @@ BENCHMARKS = {
         commands.files,
         commands.registry,
         console.pages,
+        apps.apps,
         library.readers,
         library.pen,
     )

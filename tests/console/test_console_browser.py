@@ -33,7 +33,7 @@ def test_real_hands_on_the_pad_are_named_and_an_alert_is_reviewed_through_to_sav
     for writer, name in ((first, "First"), (second, "Second")):
         enroll_on_pad(page, name, [real_page(writer, number) for number in range(3)])
     assert all(each["characters"] > 300 for each in empty_console.admin.get("/writers").json())
-    for writer, state, answer in ((second, "Identified", "Second"), (third, "Unknown", "Nobody enrolled")):
+    for writer, state, answer in ((second, "Identified", "Second"), (third, "Unknown", "No match")):
         draw(page, real_page(writer, 4))
         press(page, "Next sheet")
         draw(page, real_page(writer, 5))

@@ -8,6 +8,7 @@ from starlette.concurrency import run_in_threadpool
 
 from wid_stream.console.live import Board
 from wid_stream.console.tokens import Revocations
+from wid_stream.console.web_pens import WebPens
 from wid_stream.daemon.port import DaemonPort
 from wid_stream.db.tokens import Token
 from wid_stream.site import Site
@@ -25,6 +26,7 @@ class Backend:
         self.settings, self.store = daemon.site.settings, daemon.site.store
         self.board = Board(daemon)
         self.revocations = Revocations(self.store, lambda: self.board.directory.revision)
+        self.pens = WebPens(daemon, self.store, self.revocations)
         self.closing = asyncio.Event()
         self.reading = asyncio.Semaphore(1)  # ink is read for one request at a time: the verdicts come first
 

@@ -10,8 +10,10 @@ import uvicorn
 from wid_stream.console.app import build_app
 from wid_stream.console.backend import Backend
 from wid_stream.daemon.service import Service
+from wid_stream.wire import LARGEST_MESSAGE
 
 LAST_REQUESTS = 5  # seconds that a stop waits for them
+PING_EVERY, PONG_WITHIN = 4, 20  # seconds, by which a pen's dead socket is found
 
 
 class _Server(uvicorn.Server):
@@ -21,6 +23,7 @@ class _Server(uvicorn.Server):
 
 
 async def serve_http(listener: socket.socket, service: Service) -> None:
+    """Serve the console and the API until this is cancelled."""
     backend, settings = Backend(service), service.site.settings
     config = uvicorn.Config(
         build_app(backend),
@@ -28,7 +31,11 @@ async def serve_http(listener: socket.socket, service: Service) -> None:
         log_level="warning",
         access_log=False,  # addresses can hold names
         lifespan="off",
-        ws="none",
+        ws="websockets-sansio",
+        ws_max_size=LARGEST_MESSAGE + 1024,  # with room for what the JavaScript pen wraps it in
+        ws_ping_interval=PING_EVERY,
+        ws_ping_timeout=PONG_WITHIN,
+        ws_per_message_deflate=False,  # it would cost each pen far more memory than all else
         proxy_headers=False,
         server_header=False,
         ssl_certfile=settings.tls_certificate,

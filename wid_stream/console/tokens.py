@@ -18,7 +18,6 @@ class Permit(NamedTuple):
 
     token_id: int
     expires_at: float
-    administrator: bool = False
 
 
 def may_write_as(token: Token, pen: str) -> bool:
@@ -31,7 +30,7 @@ def permit_for(store: Store, secret: str, pen: str) -> Permit | None:
     if issued := tokens.verify_for_pen(store, secret):
         return Permit(issued.issuer_id, issued.expires_at) if issued.pen == pen else None
     token = tokens.verify(store, secret)
-    return Permit(token.id, inf, token.role == "administrator") if token and may_write_as(token, pen) else None
+    return Permit(token.id, inf) if token and may_write_as(token, pen) else None
 
 
 class Revocations:

@@ -93,8 +93,11 @@ async def enroll_from_a_live_pen(console: Console, token: Application, pen: str,
 
 @router.post("/enrollments/{pen}/confirm")
 async def confirm_a_live_enrollment(console: Console, token: Application, pen: str) -> Enrolled:
-    """Enroll what was recorded, vouching that the named writer wrote it."""
-    return _enrolled(await console.change(token, lambda site: live_enrollment.confirm(site, pen)), [])
+    """Enroll what was recorded, vouching that the named writer wrote it. A web pen is first asked for its ink."""
+    shortfall = await console.pens.collect_ink(pen)
+    done = _enrolled(await console.change(token, lambda site: live_enrollment.confirm(site, pen)), [])
+    done.warnings += [shortfall] if shortfall else []
+    return done
 
 
 @router.delete("/enrollments/{pen}", status_code=204)

@@ -14,6 +14,7 @@ from wid_stream.console.api.common import Administrator, Console, as_json, gives
 from wid_stream.console.backend import Backend
 from wid_stream.console.guard import bearer
 from wid_stream.console.live import Fleet, PenRow
+from wid_stream.daemon.status import CONSOLE_PEN
 from wid_stream.db import groups, pens, tokens
 from wid_stream.db.store import Store
 
@@ -40,7 +41,8 @@ async def active_pens(console: Console, _: Administrator) -> Response:
 async def known_pens(console: Console, _: Administrator) -> list[KnownPen]:
     """Every pen that is open or writing, has written lately, or has a token, a seat or a setting."""
     known = await run_in_threadpool(_stored_pens, console.store)
-    present = {row.pen: "writing now" for row in (await console.board.rows()).values() if not row.final}
+    present = {pen: "open now" for pen in console.pens.connected if not pen.startswith(CONSOLE_PEN)}
+    present |= {row.pen: "writing now" for row in (await console.board.rows()).values() if not row.final}
     return [KnownPen(pen=pen, about=about, present=pen in present) for pen, about in sorted((known | present).items())]
 
 

@@ -1,14 +1,17 @@
+"""Routes for pens that write through the console: the JavaScript pen's socket, and what the pad shows."""
+
 import time
 from typing import Annotated
 
 import msgspec
 import numpy as np
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response, WebSocket
 from starlette.concurrency import run_in_threadpool
 
 from wid_stream.console.api.common import Console, PadHolder, as_json, gives, takes
 from wid_stream.console.backend import Backend
 from wid_stream.console.live import PenRow, Rival
+from wid_stream.console.tokens import may_write_as
 from wid_stream.daemon.status import CONSOLE_PEN
 from wid_stream.db.tokens import Token
 from wid_stream.engine.analysis import read_whole
@@ -18,7 +21,7 @@ from wid_stream.ink.drawing import letter_paths
 from wid_stream.ink.stroke import Ink, Stroke
 from wid_stream.ink.trace import Trace
 from wid_stream.plugin.ink_files import InkFile
-from wid_stream.wire import InkMessage, Refusal, decode_ink, decode_stroke
+from wid_stream.wire import InkMessage, Refusal, decode_ink, decode_stroke, topic_id
 from wid_stream.writers import live_enrollment
 
 router = APIRouter(tags=["Pad"])
@@ -27,7 +30,7 @@ MOST_ON_A_SHEET = 2000  # strokes
 
 
 class PadState(msgspec.Struct):
-    """`next` counts the session's strokes that have reached the daemon, and `now` is its clock in Unix ms."""
+    """What a pad shows. `next` counts the session's strokes that the daemon has, and `now` is its clock in Unix ms."""
 
     pen: str
     next: int
@@ -39,32 +42,47 @@ class PadState(msgspec.Struct):
 
 
 class CutLetter(msgspec.Struct):
+    """One letter, with the parts of strokes that make it."""
+
     symbol: str
     paths: list[list[tuple[float, float]]]
 
 
-def pen_of(token: Token) -> str:
-    """An administrator writes as a pen of their own, so that two of them never share one."""
-    return token.pen or f"{CONSOLE_PEN}{token.id % 16**6:06x}"
+async def _pen_of(
+    token: PadHolder,
+    pen: Annotated[str | None, Query(description="For an administrator, any id that begins with `console-`.")] = None,
+) -> str:
+    if pen and not may_write_as(token, topic_id(pen)):
+        raise HTTPException(403, "this token may not write as that pen")
+    return pen or token.pen or f"{CONSOLE_PEN}{token.id % 16**6:06x}"
+
+
+OwnPen = Annotated[str, Depends(_pen_of)]
 
 
 def _kept_in_the_dark(console: Backend, token: Token) -> bool:
     return token.role == "pad" and console.board.directory.sitting_is_open
 
 
+@router.websocket("/pen")
+async def connect_a_pen(socket: WebSocket) -> None:
+    """docs/apps.md describes its messages."""
+    backend: Backend = socket.app.state.backend
+    await backend.pens.serve(socket)
+
+
 @router.get("/pad", responses=gives(PadState))
 async def what_the_pad_may_see(
-    console: Console, token: PadHolder, session: Annotated[str, Query(max_length=128)] = ""
+    console: Console, token: PadHolder, pen: OwnPen, session: Annotated[str, Query(max_length=128)] = ""
 ) -> Response:
     """The verdict so far on one of this token's sessions. A pad sees no candidates, and during a sitting nothing."""
-    pen, directory = pen_of(token), console.board.directory
     arrived, verdict, candidates = await console.board.session(pen, session)
     state = PadState(pen, arrived, time.time() * 1000)
     if _kept_in_the_dark(console, token):
         state.in_sitting = True
         return as_json(state)
     state.verdict, state.candidates = verdict, candidates if token.role == "administrator" else None
-    if any(not directory.watches[each.watch].sitting for each in directory.pen_assignments.get(pen, ())):
+    if console.pens.enrollment_on(pen):
         for each in await run_in_threadpool(live_enrollment.recordings, console.store):
             if each.pen == pen:
                 state.enrollment = each._asdict()
@@ -72,21 +90,21 @@ async def what_the_pad_may_see(
 
 
 @router.post("/pad/ink", status_code=204, openapi_extra=takes(InkMessage[Stroke]))
-async def write(console: Console, token: PadHolder, request: Request) -> None:
+async def write(console: Console, pen: OwnPen, request: Request) -> None:
     """Send one ink message as this token's pen. Resend what `next` has not reached."""
     payload = await request.body()
     await run_in_threadpool(_check, payload)
     if trouble := console.daemon.status.health.trouble:
         raise HTTPException(503, f"{trouble}; send this again in a moment")
-    console.daemon.submit_ink(pen_of(token), payload)
+    console.daemon.submit_ink(pen, payload)
 
 
 @router.post("/pad/letters", openapi_extra=takes(Ink), responses=gives(list[CutLetter]))
-async def cut_out_letters(console: Console, token: PadHolder, request: Request) -> Response:
+async def cut_out_letters(console: Console, token: PadHolder, pen: OwnPen, request: Request) -> Response:
     """The letters in some ink, for drawing them. Nothing is stored, and nobody is identified."""
     if _kept_in_the_dark(console, token):
         return as_json([])
-    payload, toolkit = await request.body(), console.daemon.view.gallery_for(pen_of(token)).toolkit
+    payload, toolkit = await request.body(), console.daemon.view.gallery_for(pen).toolkit
     return as_json(await console.read_ink(lambda: _letters(toolkit, payload)))
 
 

@@ -3,6 +3,7 @@
 import { api, persistently, token } from "./api.js";
 import { connection } from "./connection.js";
 import { pad } from "./pad/page.js";
+import { padPen } from "./pad/pen.js";
 import { access } from "./pages/access.js";
 import { evidence } from "./pages/evidence.js";
 import { live } from "./pages/live.js";
@@ -100,6 +101,7 @@ async function start() {
   if (replaced) return;
   if (!token.get()) return fill(main, signInForm(refusal ? sentence(refusal.message) : token.takeFarewell()));
   me = await persistently(() => api("GET", "/me"));
+  if (ALLOWED[me.role]?.includes("Pad")) padPen(me); // it may hold strokes from an earlier visit
   const signOut = () =>
     ask("Sign out?", h("p", "You will need your link to sign in again."), "Sign out", () => token.forget());
   fill(document.querySelector("#who"), name(me.label), button("Sign out", signOut, ".plain"));

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from math import inf
 
+from msgspec.structs import replace
+
 from wid_stream.db import sittings, writers
 from wid_stream.db.evidence import EvidenceKind, last_evidence, read_evidence
 from wid_stream.db.findings import episodes_of
@@ -65,7 +67,7 @@ def of_session(site: Installation, context: Context, pen: str, session: str) -> 
         raise UserError(
             "this session's ink is not held: it is deleted when a session ends, and a seat's is the sitting's"
         )
-    case = _followed(site, context, ink, None)
+    case = _followed(site, context, ink, None, still_open=True)
     case.facts, case.reference = {"Pen": pen, "Session": session} | case.facts, f"pen {pen}"
     if missing := rows[-1].number + 1 - sum(bool(row.ink and row.counts) for row in rows):
         case.headline += ", with strokes missing"
@@ -117,12 +119,19 @@ def of_seat(site: Installation, watch: int, count: int | None = None, for_candid
     return case
 
 
-def _followed(site: Installation, context: Context, ink: list[Numbered], claimed: int | None) -> Case:
+def _followed(
+    site: Installation, context: Context, ink: list[Numbered], claimed: int | None, still_open: bool = False
+) -> Case:
     """The first alert if there is one, or else the last turn."""
     (outcomes,) = run_offline(context, [[drawn for _, drawn in ink]], claimed)
     numbers = [*(number for number, _ in ink), ink[-1][0] + 1]
     findings = [each for each in outcomes if isinstance(each, Finding)]
     turns = list({each.turn: each for each in outcomes if isinstance(each, Decision)}.values())
+    ending = turns[-1]
+    live = [each for each in outcomes if isinstance(each, Decision) and each.turn == ending.turn and not each.final]
+    if still_open and live and live[-1].state == "unknown" and ending.writer:
+        # A live state resists change and a final one does not. The page must say what the pen was told.
+        turns[-1] = replace(ending, state="unknown", writer=None)
     last, starts = turns[-1], [turn.first for turn in turns[1:]]
     ranked = [each.writer for each in last.candidates]
     subject = claimed or next(iter(ranked), None)
@@ -136,6 +145,7 @@ def _followed(site: Installation, context: Context, ink: list[Numbered], claimed
     case.changes = [(numbers[first], "hand-over") for first in starts]
     case.facts = {
         "Verdict": last.state + (f", {min(last.candidates[0].probability, 0.999):.1%}" if last.writer else ""),
+        "If it ended now": "" if last is ending else _said(ending, names),
         "Characters": str(last.characters),
         "Earlier turns": "; ".join(f"{_said(turn, names)}, from stroke {numbers[turn.first]}" for turn in turns[:-1]),
         "Candidates": ", ".join(f"{names.get(each.writer)} ({each.score:+.1f})" for each in last.candidates),

@@ -1,50 +1,79 @@
 // The Pad: enroll by copying prompts, then write anything and watch the verdict form.
 
-import { api, pause } from "../api.js";
+import { api, pause, persistently } from "../api.js";
 import { showEvidence } from "../pages/evidence.js";
+import { nameField } from "../pages/naming.js";
 import { reportEnrollment } from "../pages/writer.js";
-import { ask, button, count, field, fill, h, heading, notice, refill, sentence, suggesting } from "../ui.js";
+import { ask, button, count, fill, h, heading, notice, refill, sentence, toast } from "../ui.js";
+import { drawLetters } from "./letters.js";
 import { CUT_SHORT, cutShort, enrollmentPanel, sittingPanel, verdictPanel } from "./panel.js";
+import { padPen } from "./pen.js";
 import { pointerWarning, rememberEnrollment } from "./pointers.js";
 import { PROMPTS } from "./prompts.js";
-import { Session } from "./session.js";
-import { Sheet } from "./sheet.js";
 
 const BEAT = 350; // ms between looks at the daemon while ink is coming
 const QUIET_BEAT = 2000;
 const BUSY_FOR = 4000; // ms after the last stroke
+const PATIENCE = 20_000; // ms for the pen to deliver what it holds
 const MOST_READ = 2000; // strokes that the daemon will cut into letters at once
+const PLACE = "wid-stream pad"; // in sessionStorage: where the writer was when the page was left
 
 export const pad = (root, page) => new Pad(root, page).run();
 
 class Pad {
-  session = new Session();
   state = {};
-  writers = [];
+  writers = null;
   pointers = new Set();
-  prompt = 0;
-  earlierCharacters = 0; // on this session's earlier sheets
-  top = 0; // of this sheet: each is sent as lying below the last, so that stored ink is not written over itself
+  letters = [];
   lettersFrom = 0; // how many of the sheet's strokes have been cut into letters
+  earlierCharacters = 0; // on this session's earlier sheets
+  finished = false;
+  delayed = 0; // strokes of this enrollment that were held up, until they are known to be in it
+  leftOut = 0; // those that came after it had ended
   busyUntil = 0;
   fault = null;
 
   constructor(root, { me, signal }) {
-    Object.assign(this, { me, signal, administrator: me.role === "administrator" });
-    const canvas = h("canvas", { "aria-label": "Write here" });
-    this.sheet = new Sheet(canvas, (stroke, type) => this.write(stroke, type), signal);
-    this.parts = { tools: h("div.tools"), task: h("div.task"), warning: h("div.warning"), panel: h("aside.card") };
+    Object.assign(this, { me, signal, administrator: me.role === "administrator", pen: padPen(me) });
+    const canvas = h("canvas", { role: "img", "aria-label": "Write here" });
+    this.parts = { tools: h("div.tools"), task: h("div.task"), warning: h("div.warning", { role: "status" }) };
+    this.parts.panel = h("aside.card", { tabIndex: 0, "aria-label": "Results" });
     const { tools, task, warning, panel } = this.parts;
-    fill(root, heading("Pad", tools), h("div.pad", h("div.card.paper", task, canvas, warning), panel));
-    root.classList.add("fixed");
-    signal.addEventListener("abort", () => this.session.end().catch(() => {}));
-    addEventListener("beforeunload", (event) => this.session.waiting && event.preventDefault(), { signal });
+    fill(root, heading("Pad", tools), h("div.card.paper", task, canvas, warning), panel);
+    root.classList.add("pad");
+
+    this.session = this.pen.session;
+    this.sheet = this.pen.attach(canvas);
+    this.sheet.addEventListener("stroke", ({ detail }) => this.onStroke(detail.pointerType));
+    this.sheet.addEventListener("redraw", () => drawLetters(this.sheet.context, this.letters));
+    const sizes = new ResizeObserver(() => {
+      canvas.width = canvas.clientWidth * devicePixelRatio;
+      canvas.height = canvas.clientHeight * devicePixelRatio;
+      this.sheet.redraw();
+    });
+    sizes.observe(canvas);
+    this.returnToPlace();
+
+    const on = (target, type, listener) => target.addEventListener(type, listener, { signal });
+    on(canvas, "pointerdown", () => this.finished && this.startAfresh());
+    on(this.pen, "state", () => this.onPenState());
+    on(this.pen, "verdict", () => this.draw());
+    on(this.pen, "problem", ({ detail }) => toast(detail.detail, "bad"));
+    on(window, "pagehide", () => this.keepPlace(this.sheet.strokes));
+    on(window, "beforeunload", (event) => this.pen.waiting && this.pen.state !== "online" && event.preventDefault());
+    signal.addEventListener("abort", () => {
+      sizes.disconnect();
+      this.sheet.detach();
+      this.pen.end();
+      this.keepPlace([]);
+    });
   }
 
+  /** The pad can be written on at once, whether or not the daemon answers. */
   async run() {
-    await this.listWriters();
+    this.draw();
     for (let looked = -Infinity; !this.signal.aborted; await pause(BEAT)) {
-      const busy = performance.now() < this.busyUntil || this.session.waiting;
+      const busy = performance.now() < this.busyUntil || this.pen.waiting;
       if ((busy && !this.state.in_sitting) || performance.now() - looked > QUIET_BEAT) {
         looked = performance.now();
         this.fault = await this.look().then(
@@ -56,111 +85,141 @@ class Pad {
     }
   }
 
-  async listWriters() {
-    if (this.administrator) this.writers = await api("GET", "/writers");
+  keepPlace(strokes) {
+    const { session, prompt, enrollmentId } = this;
+    sessionStorage.setItem(PLACE, JSON.stringify({ session, prompt, enrollmentId, strokes }));
+  }
+
+  returnToPlace() {
+    const { session, prompt = 0, enrollmentId, strokes } = JSON.parse(sessionStorage.getItem(PLACE)) ?? {};
+    sessionStorage.removeItem(PLACE);
+    Object.assign(this, { prompt, enrollmentId });
+    if (session === this.session) this.sheet.strokes.push(...strokes);
   }
 
   async look() {
-    const { session, sheet } = this;
-    const state = await session.state();
+    const { session, pen, signal } = this;
+    const delivered = !pen.waiting;
+    const state = await api("GET", "/pad", { query: { pen: pen.id, session }, signal });
+    if (this.administrator) this.writers ??= await api("GET", "/writers", { signal });
     if (session !== this.session) return;
-    // An administrator elsewhere may start or end an enrollment on this pen.
-    const switched = state.enrollment?.id !== this.state.enrollment?.id && !state.in_sitting;
     this.state = state;
-    if (switched) return this.startAfresh();
-    const { strokes } = sheet;
-    if (strokes.length > this.lettersFrom && strokes.length <= MOST_READ && !state.in_sitting) {
-      const sent = strokes.map(({ x, y }) => ({ x, y }));
-      const letters = await api("POST", "/pad/letters", { body: { strokes: sent } });
-      if (strokes !== sheet.strokes) return;
-      [sheet.letters, this.lettersFrom] = [letters, sent.length];
-      sheet.redraw();
+    if (state.in_sitting && !state.enrollment) return;
+    // An administrator elsewhere may start or end an enrollment on this pen.
+    const { enrollment } = state;
+    if (enrollment?.id !== this.enrollmentId) {
+      [this.enrollmentId, this.leftOut, this.delayed] = [enrollment?.id, enrollment ? 0 : this.delayed, 0];
+      return this.startAfresh();
     }
+    if (delivered && enrollment && !cutShort(enrollment)) this.delayed = 0;
+    if (!state.in_sitting) await this.cutOutLetters();
   }
 
-  write(stroke, type) {
-    if (this.session.ended) this.startAfresh();
-    this.sheet.strokes.push(stroke);
-    if (this.sheet.strokes.length === 1) this.sheet.redraw();
-    this.session.write({ ...stroke, y: stroke.y.map((each) => each + this.top) });
-    this.pointers.add(type);
-    if (this.state.enrollment && !this.administrator) rememberEnrollment([type]);
+  async cutOutLetters() {
+    const { strokes } = this.sheet;
+    if (strokes.length <= this.lettersFrom || strokes.length > MOST_READ) return;
+    const body = { strokes: strokes.map(({ x, y }) => ({ x, y })) };
+    const letters = await api("POST", "/pad/letters", { query: { pen: this.pen.id }, body, signal: this.signal });
+    if (strokes !== this.sheet.strokes) return;
+    [this.letters, this.lettersFrom] = [letters, body.strokes.length];
+    this.sheet.redraw();
+  }
+
+  onStroke(pointerType) {
+    this.session = this.pen.session;
+    this.pointers.add(pointerType);
+    if (this.state.enrollment && !this.administrator) rememberEnrollment([pointerType]);
     this.busyUntil = performance.now() + BUSY_FOR;
+    this.draw();
+  }
+
+  onPenState() {
+    const { state, waiting } = this.pen;
+    if (this.enrollmentId && state !== "online") this.delayed = Math.max(this.delayed, waiting);
+    this.draw();
   }
 
   turnSheet(prompt = this.prompt) {
-    this.earlierCharacters += this.sheet.letters.length;
-    this.top += this.sheet.canvas.clientHeight;
+    this.earlierCharacters += this.letters.length;
     this.prompt = prompt % PROMPTS.length;
-    this.lettersFrom = 0;
+    [this.letters, this.lettersFrom] = [[], 0];
     this.sheet.clear();
     this.draw();
   }
 
   startAfresh() {
-    this.session.end().catch(() => {}); // failing that, it goes idle
-    this.session = new Session();
+    this.sheet.finishStroke();
+    this.pen.end();
+    [this.session, this.finished] = [this.pen.session, false];
     this.pointers.clear();
     this.state = { ...this.state, verdict: null, candidates: this.administrator ? [] : null };
+    [this.letters, this.earlierCharacters] = [[], 0];
     this.turnSheet(0);
-    this.top = this.earlierCharacters = 0;
+  }
+
+  finish() {
+    this.pen.end();
+    this.finished = true;
+    this.busyUntil = performance.now() + BUSY_FOR;
     this.draw();
   }
 
-  async finish() {
-    await this.session.end();
-    this.busyUntil = performance.now() + BUSY_FOR;
+  async deliver() {
+    if (!(await this.pen.flush(PATIENCE)))
+      throw new Error("Some strokes have not reached the daemon yet. Try again in a moment.");
   }
 
   enroll() {
-    const names = suggesting(
-      "writer",
-      this.writers.map((each) => each.name),
-      { maxLength: 200 },
-    );
+    const [naming, chosen] = nameField(this.writers ?? []);
     const about = h(
       "p",
       "Copy a paragraph in your everyday hand. Your name and ink are stored until you are erased under Writers.",
     );
-    ask(
-      "Enroll on this pad",
-      [about, field("Name", names, "A name that is already enrolled gets another sample.")],
-      "Start",
-      async (form) => {
-        await this.session.end();
-        await api("PUT", `/enrollments/${this.state.pen}`, { body: { name: form.writer.value } });
-        await this.settle();
-      },
-    );
+    ask("Enroll on this pad", [about, naming], "Start", async () => {
+      this.startAfresh();
+      await this.deliver();
+      await api("PUT", `/enrollments/${this.pen.id}`, { body: { name: chosen().name } });
+      await this.refresh();
+    });
   }
 
   async save() {
-    await this.session.flush();
-    await pause(BEAT); // what has arrived is in the journal a moment later
+    await this.deliver();
     const pointers = [...this.pointers];
-    const done = await api("POST", `/enrollments/${this.state.pen}/confirm`);
+    const done = await api("POST", `/enrollments/${this.pen.id}/confirm`);
     rememberEnrollment(pointers);
-    await this.listWriters();
-    await this.settle();
+    this.writers = null;
+    if (!cutShort(this.state.enrollment)) this.delayed = 0;
+    await this.refresh();
     reportEnrollment(done);
   }
 
   discard() {
-    const act = () => api("DELETE", `/enrollments/${this.state.pen}`).then(() => this.settle());
+    const act = async () => {
+      await api("DELETE", `/enrollments/${this.pen.id}`);
+      this.delayed = 0;
+      await this.refresh();
+    };
     ask("Discard this enrollment?", h("p", "What was written for it is deleted."), "Discard", act, ".danger");
   }
 
-  async settle() {
-    await this.look();
+  async refresh() {
+    await persistently(() => this.look(), this.signal);
     this.draw();
   }
 
+  /** The daemon's running count is ahead of the pen's verdicts, but it forgets a final one. */
+  get verdict() {
+    const told = this.pen.verdict?.session === this.session ? this.pen.verdict : null;
+    return this.finished && told?.final ? told : (this.state.verdict ?? told);
+  }
+
   tools() {
-    const { enrollment, verdict, pen } = this.state;
-    const { administrator, session } = this;
-    if (enrollment) {
+    const { administrator, pen, session, finished, verdict } = this;
+    const nextSheet = button("Next sheet", () => this.turnSheet());
+    if (this.state.enrollment) {
       return [
-        button("Next sheet", () => this.turnSheet()),
+        nextSheet,
         button("Next paragraph", () => this.turnSheet(this.prompt + 1)),
         administrator && [
           button("Discard", () => this.discard()),
@@ -168,25 +227,43 @@ class Pad {
         ],
       ];
     }
-    const explain = () => showEvidence("GET", `/pens/${pen}/evidence`, { query: { session: session.name } });
+    const explain = () => showEvidence("GET", `/pens/${pen.id}/evidence`, { query: { session } });
     return [
-      administrator && verdict?.characters > 0 && !verdict.final && button("Evidence", explain),
-      session.strokes > 0 &&
-        !session.ended && [button("Next sheet", () => this.turnSheet()), button("Finish", () => this.finish())],
-      session.ended && button("Start again", () => this.startAfresh()),
+      administrator && verdict?.characters > 0 && !verdict.final && !finished && button("Evidence", explain),
+      pen.strokes > 0 && [nextSheet, button("Finish", () => this.finish())],
+      finished && button("Start again", () => this.startAfresh()),
       administrator && button("Enroll", () => this.enroll(), ".primary"),
     ];
   }
 
+  /** The most pressing thing to tell the writer, as a tone and a text. */
+  warning() {
+    const { pen, state } = this;
+    if (pen.state === "offline" || pen.state === "refused") {
+      const kept = pen.waiting ? `${count(pen.waiting, "stroke")} will be sent later.` : "You can go on writing.";
+      return ["bad", `${sentence(pen.reason)}. ${kept}`];
+    }
+    if (this.fault) return ["bad", sentence(this.fault)];
+    const stopped = state.enrollment && cutShort(state.enrollment);
+    const late = stopped ? this.delayed : this.leftOut;
+    if (late) {
+      const cause = `The enrollment ended while this pad was cut off, so the profile may lack ${count(late, "stroke")}.`;
+      return ["warn", `${cause} Enroll again under the same name to add to it.`];
+    }
+    if (stopped) return ["warn", CUT_SHORT];
+    const mixed = !state.in_sitting && pointerWarning([...this.pointers], Boolean(state.enrollment));
+    return mixed ? ["warn", mixed] : null;
+  }
+
   draw() {
-    const { state, session, me, parts, prompt } = this;
-    const { enrollment, verdict } = state;
-    const characters = Math.max(this.earlierCharacters + this.sheet.letters.length, enrollment?.characters ?? 0);
+    const { state, me, parts, prompt, pen, verdict, finished } = this;
+    const { enrollment } = state;
+    const characters = Math.max(this.earlierCharacters + this.letters.length, enrollment?.characters ?? 0);
     const stage = [
       Boolean(enrollment),
-      session.name,
-      session.strokes > 0,
-      session.ended,
+      this.session,
+      pen.strokes > 0,
+      finished,
       verdict?.characters > 0,
       verdict?.final,
     ];
@@ -196,22 +273,16 @@ class Pad {
         ? [h("h3", `Copy paragraph ${prompt + 1} of ${PROMPTS.length}`), h("p.prompt", PROMPTS[prompt])]
         : h("p.muted", "Write anything, in your everyday hand."),
     );
-    const trouble =
-      this.fault && `${sentence(this.fault)} ${count(session.waiting, "stroke")} will be sent when it is back.`;
-    const warning =
-      enrollment && cutShort(enrollment)
-        ? CUT_SHORT
-        : !state.in_sitting && pointerWarning([...this.pointers], Boolean(enrollment));
-    refill(parts.warning, [trouble, warning], () =>
-      trouble ? notice("bad", trouble) : warning && notice("warn", warning),
-    );
-    refill(parts.panel, [{ ...state, now: 0, next: 0 }, characters, this.writers.length], () => [
-      state.in_sitting
-        ? sittingPanel()
-        : enrollment
-          ? enrollmentPanel(enrollment, characters, me)
-          : verdictPanel(state, me, this.writers.length > 0),
-      h("small.pen", "Writing as the pen ", h("code", state.pen)),
+    const warning = this.warning();
+    refill(parts.warning, warning, () => warning && notice(...warning));
+    const shown = { verdict, candidates: state.candidates, finished, nobodyEnrolled: this.writers?.length === 0 };
+    refill(parts.panel, [shown, enrollment, state.in_sitting, characters], () => [
+      enrollment
+        ? enrollmentPanel(enrollment, characters, me)
+        : state.in_sitting
+          ? sittingPanel()
+          : verdictPanel(shown, me),
+      h("small.pen", "Writing as the pen ", h("code", pen.id)),
     ]);
   }
 }

@@ -1,6 +1,6 @@
 // What the pad says beside the sheet.
 
-import { badge, h, meter, name, sentence } from "../ui.js";
+import { badge, h, meter, name, sentence, statesExplained } from "../ui.js";
 
 const percent = (share) => (share < 0.001 ? "<0.1%" : `${Math.min(100 * share, 99.9).toFixed(1)}%`);
 
@@ -14,32 +14,30 @@ function progress(label, value, max, hint) {
   );
 }
 
-export function verdictPanel({ verdict, candidates }, me, anyoneEnrolled) {
+export function verdictPanel({ verdict, candidates, finished, nobodyEnrolled }, me) {
   const { state = "insufficient", writer, characters = 0, final } = verdict ?? {};
-  const unnamed =
-    state === "unknown"
-      ? "Nobody enrolled"
-      : final
-        ? "Too little to say"
-        : characters
-          ? "Keep writing"
-          : "Who is writing?";
+  // A state resists change, so a writer who follows a stranger can lead the candidates before being named.
+  const likeliest = state === "unknown" && candidates?.[0]?.probability >= 0.5 && candidates[0].writer;
+  const undecided = final ? "Too little to say" : characters ? "Keep writing" : "Who is writing?";
+  const unnamed = likeliest ? "No sure match" : state === "unknown" ? "No match" : undecided;
   const row = (each) =>
     h(
       "li",
       h("div.between", name(each.writer), h("span", percent(each.probability))),
       meter(each.probability, 1, "Probability"),
     );
-  const hint = anyoneEnrolled
-    ? "They appear after a few words."
-    : "Nobody is enrolled yet. Enroll yourself first: it takes one paragraph.";
+  const hint = nobodyEnrolled
+    ? "Nobody is enrolled yet. Enroll yourself first: it takes one paragraph."
+    : "They appear after a few words.";
   return [
     h(
       "section",
       { id: "verdict" },
-      h("div.between", h("h3", final ? "Final verdict" : "Verdict"), verdict && badge(state)),
+      h("div.between", h("h3", final ? "Final verdict" : finished ? "Finishing…" : "Verdict"), verdict && badge(state)),
       h(`p.answer${writer || state === "unknown" ? "" : ".muted"}`, writer ? name(writer) : unnamed),
-      progress("Characters", characters, me.sufficiency, `A name is provisional until ${me.sufficiency}.`),
+      likeliest &&
+        h("small", name(likeliest), " is the likeliest, but not likely enough to name. Did the pen change hands?"),
+      progress("Characters", characters, me.sufficiency, statesExplained(me)),
     ),
     candidates &&
       h(
