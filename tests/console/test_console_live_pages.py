@@ -1,8 +1,10 @@
 """What Live and Evidence say of doubtful ink, in real Chromium."""
 
+import msgspec
 import pytest
-from browser_rig import expect, go, press
-from rig import BEN, ZOE, page_by
+from browser_rig import expect, go, press, upload
+from console_rig import as_file, serving
+from rig import BEN, SEVEN, STRANGER, ZOE, page_by
 
 pytestmark = pytest.mark.system
 
@@ -27,3 +29,48 @@ def test_a_row_stays_put_and_keeps_the_focus_while_pens_arrive(console, visit):
     console.write("0", page_by(BEN)[:20])
     expect(page.locator("tbody code")).to_have_text(["a", "m", "0"])
     expect(page.locator("tbody tr").first.get_by_role("button")).to_be_focused()
+
+
+def test_ink_with_two_hands_or_two_matches_says_so_and_a_stranger_is_logged_against_nobody(console, visit):
+    console.enroll("Twin", [page_by(ZOE, page=number) for number in (1, 2, 3)])
+    console.write("tied", page_by(ZOE))
+    console.write("shared", page_by(SEVEN, 300) + page_by(BEN, 300))
+    page = visit(console)
+    go(page, "Live")
+    for pen, note, headline in (
+        ("tied", "Matches 2 writers", "Matches more than one writer"),
+        ("shared", "1 change of hand", f"Two hands: {SEVEN}, then {BEN}"),
+    ):
+        row = page.get_by_role("row", name=pen)
+        expect(row).to_contain_text(note)
+        press(row, "Evidence")
+        expect(page.frame_locator("iframe").locator("h1")).to_contain_text(headline)
+        press(page, "Close")
+
+    go(page, "Evidence")
+    upload(page, "Ink file", "stranger.json", as_file(page_by(STRANGER)))
+    press(page, "Show the evidence")
+    expect(page.frame_locator("iframe").locator("body")).to_contain_text("which is not a match")
+    entry = console.admin.get("/audit").json()[0]
+    assert (entry["action"], entry["writer"]) == ("view evidence", None)
+
+
+def test_a_pen_with_missing_strokes_stays_a_problem_when_it_finishes(site, visit):
+    strokes = page_by(ZOE, 400)
+    with serving(site.settings.data, gap_seconds=1) as console:
+
+        def send(seq, stop, end=False):
+            message = {"session": "s", "seq": seq, "strokes": strokes[seq:stop], "end": end}
+            console.pad.post("/pad/ink", json=msgspec.to_builtins(message)).raise_for_status()
+
+        page = visit(console)
+        go(page, "Live")
+        send(0, 40)
+        send(50, None)
+        expect(page.locator("tbody")).to_contain_text("Identified")
+        press(page, "Evidence")
+        expect(page.frame_locator("iframe").locator("h1")).to_contain_text("with strokes missing")
+        press(page, "Close")
+        send(len(strokes), None, end=True)
+        expect(page.locator("tbody .problem")).to_have_text("Strokes are missing; finished")
+        expect(page.locator("tbody .badge")).to_contain_text("Incomplete")

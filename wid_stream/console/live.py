@@ -28,6 +28,8 @@ class PenRow(msgspec.Struct, frozen=True, gc=False):
     problem: str | None = None
     sitting: int | None = None
     final: bool = False
+    turn: int = 0  # and so how often the hand has changed
+    tied: tuple[str, ...] = ()  # the writers who all match, so that none is named
 
 
 class Rival(msgspec.Struct, frozen=True):
@@ -124,4 +126,6 @@ class Board:
             return PenRow(pen, status.session, state, name, watch.characters, problem, holder.sitting)
         name = directory.names.get(turn.writer or 0)
         state = turn.state if turn.state and (name or turn.state == "unknown") else "insufficient"
-        return PenRow(pen, status.session, state, name, turn.characters, status.problem, final=status.final)
+        tied = tuple(directory.names[key] for key in turn.tied if key in directory.names)
+        facts = state, name, turn.characters, status.problem
+        return PenRow(pen, status.session, *facts, final=status.final, turn=turn.number, tied=tied)

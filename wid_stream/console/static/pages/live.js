@@ -14,6 +14,7 @@ import {
   meter,
   name,
   naturally,
+  notice,
   refill,
   searchBox,
   sentence,
@@ -39,7 +40,7 @@ const urgency = (row) => (row.state === "mismatched" ? 0 : row.problem ? 1 : row
 function note({ problem, final, tied, turn }) {
   const remarks = [
     problem,
-    tied?.length > 0 && `matches ${tied.length} writers`,
+    tied.length > 0 && `matches ${tied.length} writers`,
     turn > 0 && count(turn, "change") + " of hand",
     final && "finished",
   ];
@@ -51,7 +52,9 @@ export async function live(root, { me, signal }) {
   const pens = new Map();
   let [filter, shown] = ["All", PAGE];
   const search = searchBox("Search pens and writers", draw);
-  const [status, filters, list, more] = [h("span"), h("div.segments"), h("div.pens"), h("div.more")];
+  const [status, filters, list, more] = [h("span.health"), h("div.segments"), h("div.pens"), h("div.more")];
+  // In full below the rows, where they push none aside.
+  const troubles = h("div.stack", { role: "status" });
   const [fault, onFault] = faultLine();
   const choices = Object.keys(FILTERS).map((label) => button(label, () => draw((filter = label))));
   fill(filters, choices);
@@ -62,6 +65,7 @@ export async function live(root, { me, signal }) {
     h("div.filters", filters, search),
     list,
     more,
+    troubles,
     h("small", statesExplained(me)),
   );
 
@@ -71,7 +75,7 @@ export async function live(root, { me, signal }) {
     return [
       h("code", row.pen),
       row.problem && row.final ? badge("thin", "incomplete") : badge(row.state),
-      row.writer ? name(row.writer) : row.tied?.length ? name(row.tied.join(" or ")) : h("span.muted", "–"),
+      row.writer ? name(row.writer) : row.tied.length ? name(row.tied.join(" or ")) : h("span.muted", "–"),
       h(
         "span.gauge",
         meter(row.characters, row.state === "enrolling" ? me.full_profile : me.sufficiency, "Characters"),
@@ -129,6 +133,10 @@ export async function live(root, { me, signal }) {
     const { trouble, partitions, workers } = fleet;
     const well = partitions > 1 || workers.length > 1 ? count(workers.length, "worker") : "connected";
     refill(status, trouble ?? well, () => (trouble ? badge("mismatched", trouble) : badge("open", well)));
+    const told = [...new Set([trouble, ...workers.flatMap((each) => [each.trouble, ...each.warnings])])].filter(
+      Boolean,
+    );
+    refill(troubles, told, () => told.map((each) => notice("bad", sentence(each))));
     if (!document.hidden) draw(false);
   }
 
