@@ -39,7 +39,7 @@ export async function askForPenGroup() {
   const content = [
     h(
       "p",
-      "A pen that is limited to a group names only its members, which is quicker and safer. A writer's groups are set on their page, or by a roster.",
+      "A pen that is limited to a group names only its members. A writer's groups are set on their page, or by a roster.",
     ),
     groups.length > 0 && table(["Group", "Members", "Pens"], groups.map(row)),
     penField(known),
