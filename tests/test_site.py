@@ -91,6 +91,23 @@ def test_ink_may_come_in_any_natural_form(site, tmp_path):
     assert site.identify([]).state == "insufficient"
 
 
+def test_embeddings_of_one_hand_lie_closest(site):
+    first, second, other = map(site.embed, (page_by(STRANGER), page_by(STRANGER, page=1), page_by(BEN)))
+    assert first @ first == pytest.approx(1, abs=1e-3)
+    assert first @ second > first @ other + 0.2
+    with pytest.raises(InkError, match="no handwriting"):
+        site.embed([])
+
+
+def test_a_piece_has_times_and_pressure_only_where_the_ink_has(site):
+    timed = page_by(ZOE, 6)[:5]
+    (piece,) = site.read(timed)
+    assert piece.times.tolist() == [t - timed[0].t[0] for stroke in timed for t in stroke.t]
+    assert piece.pressures is None
+    (piece,) = site.read([{"x": each.x, "y": each.y, "p": [0.5] * len(each.x)} for each in timed])
+    assert (piece.times, piece.pressures.tolist()) == (None, [0.5] * len(piece.trace.points))
+
+
 def test_a_refused_enrollment_stores_nothing(site):
     for inks in ([page_by(STRANGER), [{"x": [1], "y": []}]], [], {"strokes": page_by(STRANGER)}):
         with pytest.raises(UserError):

@@ -87,7 +87,8 @@ def _standard() -> Toolkit:
 
 def _pieces(seed: int, characters: int) -> list[Piece]:
     (readings,) = read_whole(_standard(), [[stroke.drawn() for stroke in SimulatedWriter(seed).page(characters)]])
-    return [Piece(each.piece.trace, [(Label("a"),)] * len(each.piece.trace)) for each in readings]
+    pieces = [each.piece for each in readings]
+    return [Piece(piece.trace, [(Label("a"),)] * len(piece.trace), strokes=piece.strokes) for piece in pieces]
 
 
 def _awkward() -> list[Piece]:

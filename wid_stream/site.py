@@ -7,18 +7,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from wid_stream.arrays import Floats
 from wid_stream.db import writers
 from wid_stream.db.memory import MemoryStore
 from wid_stream.db.store import Store
 from wid_stream.engine import comparison
 from wid_stream.engine.advance import Job, advance
-from wid_stream.engine.analysis import read_whole
+from wid_stream.engine.analysis import read_sums, read_whole
 from wid_stream.engine.comparison import Comparison
 from wid_stream.engine.context import Context
 from wid_stream.engine.offline import run_offline
 from wid_stream.engine.outcomes import Decision, Fault, Finding
 from wid_stream.engine.session import Session
-from wid_stream.errors import UserError
+from wid_stream.engine.statistic import total
+from wid_stream.errors import InkError, UserError
 from wid_stream.ink.piece import Piece
 from wid_stream.ink.stroke import Ink
 from wid_stream.plugin.discovery import Plugins
@@ -119,6 +121,15 @@ class Site(Installation):
         """The handwriting in some ink, a few words to a piece, each with its letters. Drawings are left out."""
         (readings,) = read_whole(self.toolkit(), [InkFile.from_any(ink).drawn])
         return [reading.piece for reading in readings]
+
+    def embed(self, ink: AnyInk) -> Floats:
+        """The hand in some ink as a vector: the leading matcher's row for it, under this site's present fit."""
+        gallery = self.galleries().current()
+        (sums,) = read_sums(gallery.toolkit, [(file := InkFile.from_any(ink)).drawn])
+        if not sums:
+            raise InkError(f"{file.name}: it holds no handwriting")
+        matcher, fit, columns = gallery.toolkit.matchers[0], gallery.fit.fits[0], gallery.toolkit.columns[0]
+        return matcher.project(fit, total(sums).values[None, columns]).ravel()
 
     def session(self, pen: str = "pen", group: str | None = None) -> "LiveSession":
         """Begin to follow live ink. `pen` is only a label for the verdicts."""

@@ -1,5 +1,6 @@
 """What an earlier schema stored opens whole. tests/stores holds one store for each."""
 
+import time
 import zipfile
 
 import pytest
@@ -11,6 +12,7 @@ from wid_stream import read_ink
 from wid_stream.db import groups, schema, writers
 from wid_stream.db.database import MIGRATIONS
 from wid_stream.db.evidence import read_evidence
+from wid_stream.exams import sittings
 from wid_stream.exams.report import sitting_report
 
 STORES = sorted((ROOT / "tests" / "stores").glob("*.zip"))
@@ -28,10 +30,13 @@ def test_every_earlier_schema_has_a_store():
     assert {path.stem for path in STORES} >= set(earlier)
 
 
-def test_a_store_that_was_in_use_carries_on(tmp_path):
+def test_a_store_that_was_in_use_carries_on(tmp_path, monkeypatch):
     """Its daemon was stopped amid a sitting, with an alert reviewed, and amid Zoë's session on a tablet."""
     zipfile.ZipFile(ROOT / "tests" / "stores" / "running" / "0002.zip").extractall(tmp_path)
     site = site_at(tmp_path)
+    (sitting,) = sittings.listing(site)
+    now, since_then = time.time, time.time() - sitting.opened_at - 60
+    monkeypatch.setattr(time, "time", lambda: now() - since_then)
     desk = Desk(site)
     desk.follow()
     assert [(each.name, each.samples) for each in site.writers.list()] == [(SEVEN, 2), (BEN, 2), (ZOE, 2)]

@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 from wid_stream import Ink
 from wid_stream.cli import app
 from wid_stream.errors import UserError
+from wid_stream.lab.evaluation.claims import verification_errors
 from wid_stream.lab.evaluation.documents import load_documents, middle, split_documents
 from wid_stream.lab.evaluation.shares import Share
 from wid_stream.lab.simulated import SimulatedWriter
@@ -57,6 +58,19 @@ def test_interval_widens_when_errors_belong_to_few_writers():
     assert clustered.high - clustered.low > 2 * (spread.high - spread.low)
 
 
+def test_verification_errors_are_counted_at_each_threshold():
+    errors = verification_errors(np.arange(10.0) + 7.5, np.arange(10.0))
+    assert errors.equal_error_percent == 10
+    assert [(each.false_acceptances, each.false_rejections) for each in errors.det] == [
+        (40, 0),
+        (20, 0),
+        (10, 10),
+        (0, 20),
+    ]
+    assert verification_errors(np.array([2.0]), np.array([1.0])).equal_error_percent == 0
+    assert verification_errors(np.array([1.0]), np.array([2.0])).equal_error_percent == 100
+
+
 def test_an_excerpt_comes_from_the_middle():
     assert [middle(np.full(10, 2.0), length) for length in (8, 1, 500)] == [(3, 7), (4, 6), (0, 10)]
 
@@ -79,6 +93,11 @@ def test_evaluate_ranks_as_enroll_and_identify_do(folder, ask):
     assert results == json.loads(Path("evaluation/results.json").read_text())
     assert [each["matcher"] for each in results["matchers"]] == setups
     assert not Path("data").exists()
+    default, moments, _ = results["matchers"]
+    assert default["verification"]["500"]["equal_error_percent"] < moments["verification"]["500"]["equal_error_percent"]
+    assert default["named_at_rate"]["500"]["percent"] > 50
+    usual = default["alarms"][1]
+    assert (usual["honest_alerted"]["percent"], usual["stand_ins_missed"]["percent"], moments["alarms"]) == (0, 0, [])
 
     for name in NAMES:
         CliRunner().invoke(app, ["enroll", name, *map(str, sorted((folder / name).iterdir())[:2]), "--data", "data"])
@@ -94,7 +113,7 @@ def test_evaluate_ranks_as_enroll_and_identify_do(folder, ask):
 def test_the_report_has_every_plot_and_shows_names_as_text(folder, ask):
     ask("evaluate", folder, "--matcher", "moments", "--matcher", "thesis", "--length", 3, "--length", 40)
     report = Path("evaluation/report.html").read_text(encoding="utf-8")
-    assert report.count("<img") == 6
+    assert report.count("<img") == 7
     assert "&lt;b&gt;Zoë &amp; $x$" in report
     assert "<b>" not in report
 

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 
@@ -6,7 +5,7 @@ import msgspec
 import numpy as np
 import pytest
 from format_writers import WRITERS
-from rig import BEN, ROOT, SHARED, ZOE, enroll_pages, page_by, save
+from rig import BEN, ROOT, SHARED, ZOE, page_by, save
 
 from wid_device import labelled_letters
 from wid_gmm import Gmm
@@ -15,6 +14,8 @@ from wid_stream import Ink, Label, Piece, conformance
 from wid_stream.ink.trace import Trace
 from wid_stream.lab.simulated import SimulatedWriter
 from wid_stream.plugin.discovery import Plugins
+from wid_stream.plugin.ink_files import InkFile
+from wid_stream.writers.enrolling import enroll
 
 PLUGINS = Plugins()
 
@@ -85,31 +86,21 @@ def test_a_devices_letters_are_joined_by_their_ids():
 
 
 @pytest.mark.system
-def test_the_tutorials_plugin_installs_ranks_and_can_be_calibrated(site, tmp_path):
-    source = ROOT / "examples" / "wid-slant"
-    assert (source / "wid_slant.py").read_text() in (ROOT / "docs" / "plugins.md").read_text()
-    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--target", tmp_path / "lib", source], check=True)
+def test_the_tutorials_plugins_install_conform_and_can_be_calibrated(site, command, tmp_path, monkeypatch):
+    sources = [ROOT / "examples" / f"wid-{name}" for name in ("slant", "zones")]
+    for source in sources:
+        assert next(source.glob("*.py")).read_text() in (ROOT / "docs" / "plugins.md").read_text()
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--target", tmp_path / "lib", *sources], check=True)
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    installed = Plugins()
+    conformance.check_matcher(installed.matchers["slant"])
+    conformance.check_recognizer(installed.recognizers["zones"])
 
-    def run(*words):
-        environment = os.environ | {"PYTHONPATH": str(tmp_path / "lib"), "WID_STREAM_DATA": str(site.settings.data)}
-        return subprocess.run(
-            [sys.executable, *words], env=environment, check=True, capture_output=True, text=True
-        ).stdout
-
-    run("-c", "import wid_slant, wid_stream.conformance as c; c.check_matcher(wid_slant.Slant())")
-    identify = (
-        "-m",
-        "wid_stream",
-        "identify",
-        "--json",
-        "--matcher",
-        "slant",
-        save(tmp_path / "probe.json", page_by(BEN, 400)),
-    )
-    before = msgspec.json.decode(run(*identify))
-    assert (before["candidates"][0]["writer"], before["writer"]) == (BEN, None)
-    for seed in range(10, 22):
-        enroll_pages(site, f"w{seed}", [SimulatedWriter(seed).page(450)])
-    run("-m", "wid_stream", "calibrate", "--matcher", "slant")
-    after = msgspec.json.decode(run(*identify))["candidates"][0]
-    assert (after["writer"], after["probability"] > 0.3, before["candidates"][0]["probability"]) == (BEN, True, 0)
+    enroll(site, [(f"w{seed}", [InkFile.of("", SimulatedWriter(seed).page(450))]) for seed in range(10, 20)])
+    probe = save(tmp_path / "probe.json", page_by(BEN, 400))
+    for choice in (("--matcher", "default+slant"), ("--recognizer", "zones")):
+        before = command("identify", "--json", probe, *choice)
+        assert (before.records[0]["candidates"][0]["writer"], before.records[0]["writer"]) == (BEN, None)
+        assert "names nobody until you run `wid-stream calibrate" in before.err
+        assert command("calibrate", *choice).status == 0
+        assert command("identify", "--json", probe, *choice).records[0]["writer"] == BEN

@@ -21,7 +21,9 @@ Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder.
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Settings. [default: settings.toml in the data folder]")
 ]
-MatcherName = Annotated[str | None, typer.Option(metavar="NAME", help="Use one matcher alone.")]
+MatcherName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="One matcher, or several joined by +, such as default+gmm.")
+]
 RecognizerName = Annotated[str | None, typer.Option(metavar="NAME", help="The recognizer. [default: neural]")]
 Broker = Annotated[str | None, typer.Option(metavar="mqtt://HOST:PORT", help="The broker. [default: the embedded one]")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]

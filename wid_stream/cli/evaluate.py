@@ -44,8 +44,8 @@ def evaluate(
     """Measure how well matchers tell your own writers apart. Nothing is enrolled for good."""
     import msgspec
 
+    from wid_stream.engine.matcher_choice import DEFAULT
     from wid_stream.lab.evaluation import tables
-    from wid_stream.lab.evaluation.setups import DEFAULT
     from wid_stream.lab.evaluation.study import Study
     from wid_stream.lab.methods.papers import rerun
 
@@ -65,7 +65,7 @@ def evaluate(
         files = {"papers.json": _json(record), "papers.md": tables.markdown(shown)}
     else:
         results = study.results(matcher or [site.settings.matcher or DEFAULT])
-        shown, record = [tables.accuracy_table(results), tables.naming_table(results)], msgspec.to_builtins(results)
+        shown, record = tables.summary_tables(results), msgspec.to_builtins(results)
         files = {"results.json": _json(record)}
         if report:
             from wid_stream.lab.evaluation.report import html_report

@@ -38,12 +38,6 @@ class Feed(msgspec.Struct):
     ahead: list[Outline] = []  # of the next waiting strokes, also last first
     kind_belief: kinds.Belief = kinds.AT_FIRST
 
-    def __post_init__(self) -> None:
-        """A snapshot from before the cutter kept outlines has only the strokes."""
-        if self.pending and not self.cutter.outlines:
-            for outline in outlines_of(Trace.of(self.upright(self.pending))):
-                self.cutter.add(outline)
-
     @property
     def read_up_to(self) -> int:
         """The number of the first stroke that is neither in a piece nor passed over."""
@@ -137,7 +131,8 @@ class Feed(msgspec.Struct):
     def _piece(self, strokes: list[Numbered]) -> Piece:
         trace = Trace.of(self.upright(strokes))
         scaled = trace.moved((trace.points - trace.points[0]) / self.cutter.size)
-        return Piece(scaled, [drawn.labels for _, drawn in strokes])
+        sent = [drawn for _, drawn in strokes]
+        return Piece(scaled, [drawn.labels for drawn in sent], strokes=sent)
 
 
 def _favouring(orientation: int) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from wid_stream.arrays import Floats, Ints
 from wid_stream.batches import in_batches
 from wid_stream.ink.frames import Frames, frames_of, to_frames
-from wid_stream.ink.stroke import Label
+from wid_stream.ink.stroke import Drawn, Label
 from wid_stream.ink.trace import Trace
 
 FRAMED_AT_ONCE = 32
@@ -39,6 +39,19 @@ class Piece:
     letters: list[Letter] = field(default_factory=list)
     features: dict[str, Floats] = field(default_factory=dict)
     """Anything that a plugin worked out and another call can reuse, by name."""
+    strokes: Sequence[Drawn] = ()
+    """The same strokes as the pen sent them."""
+
+    @property
+    def times(self) -> Floats | None:
+        """For each point, the milliseconds since the first; or None unless every stroke has its times."""
+        times = _joined([stroke.times for stroke in self.strokes])
+        return None if times is None else times - times[0]
+
+    @property
+    def pressures(self) -> Floats | None:
+        """For each point, the pressure in the pen's own unit; or None unless every stroke has it."""
+        return _joined([stroke.pressures for stroke in self.strokes])
 
     @cached_property
     def frames(self) -> Frames:
@@ -58,6 +71,11 @@ class Piece:
     @property
     def text(self) -> str:
         return "".join(" " * letter.starts_word + letter.symbol for letter in self.letters)
+
+
+def _joined(by_stroke: Sequence[Floats | None]) -> Floats | None:
+    known = [values for values in by_stroke if values is not None]
+    return np.concatenate(known) if known and len(known) == len(by_stroke) else None
 
 
 def frame_together(pieces: Sequence[Piece]) -> None:

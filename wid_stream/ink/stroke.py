@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from wid_stream.arrays import Points
+from wid_stream.arrays import Floats, Points
 from wid_stream.errors import InkError
 
 MOST_POINTS = 20_000  # 80 seconds without lifting a 240 Hz pen
@@ -28,10 +28,12 @@ class Label(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Drawn(NamedTuple):
-    """As much of a stroke as the engine uses."""
+    """A stroke that has been checked, as arrays."""
 
     points: Points
     labels: tuple[Label, ...] = ()
+    times: Floats | None = None
+    pressures: Floats | None = None
 
 
 class Stroke(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -71,7 +73,8 @@ class Stroke(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
                 raise InkError(f"a letter's start and stop must lie within its stroke's {len(points)} points")
         if len(self.letters) > len(points):
             raise InkError("a stroke cannot have more letters than points")
-        return Drawn(points, self.letters)
+        times, pressures = (np.array(values, dtype=float) if values else None for values in (self.t, self.p))
+        return Drawn(points, self.letters, times, pressures)
 
 
 class Ink(msgspec.Struct):

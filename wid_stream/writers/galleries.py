@@ -19,7 +19,7 @@ from wid_stream.engine.calibration import trained_weights
 from wid_stream.engine.enrollment import Sample, find_styles, fitting_rows, read_samples
 from wid_stream.engine.gallery import Gallery, Profile, SiteFit
 from wid_stream.engine.statistic import Statistic
-from wid_stream.engine.toolkit import Toolkit
+from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 """Goes through some items, and may show how far it is under the given description."""
@@ -138,8 +138,8 @@ class Galleries:
         command = "wid-stream calibrate"
         if self.toolkit.recognizer.name != "neural":
             command += f" --recognizer {self.toolkit.recognizer.name}"
-        if len(self.toolkit.matchers) == 1:
-            command += f" --matcher {self.toolkit.matchers[0].name}"
+        if (matchers := tuple(matcher.name for matcher in self.toolkit.matchers)) != DEFAULT_MATCHERS:
+            command += f" --matcher {'+'.join(matchers)}"
         return f"{self.toolkit.name} ranks writers but names nobody until you run `{command}`"
 
     def profiles_of(self, keys: Collection[int]) -> dict[int, bytes]:

@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Self
 
 from wid_stream.db.store import Store
+from wid_stream.engine.matcher_choice import matchers_named
 from wid_stream.engine.policy import Policy
 from wid_stream.engine.thresholds import trained_thresholds
-from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
+from wid_stream.engine.toolkit import Toolkit
 from wid_stream.plugin.discovery import Plugins
 from wid_stream.settings import Settings
 from wid_stream.writers.galleries import Galleries, Progress
@@ -37,7 +38,7 @@ class Installation:
 
     def toolkit(self, recognizer: str | None = None) -> Toolkit:
         """The screen, recognizer and matchers that the settings choose."""
-        matchers = [self.settings.matcher] if self.settings.matcher else DEFAULT_MATCHERS
+        matchers = matchers_named(self.settings.matcher)
         return Toolkit.choose(self.plugins, matchers, recognizer or self.settings.recognizer)
 
     def galleries(self, recognizer: str | None = None) -> Galleries:

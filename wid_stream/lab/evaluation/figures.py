@@ -11,6 +11,7 @@ import numpy as np
 from wid_stream.engine.naming import SHOWN_CANDIDATES
 from wid_stream.engine.outcomes import Decision
 from wid_stream.engine.ranking import ENROLLED_ODDS
+from wid_stream.lab.evaluation.claims import Alarms, Verification, alarms_by_setting, verification_by_length
 from wid_stream.lab.evaluation.runs import Run, Trial
 from wid_stream.lab.evaluation.shares import Share
 
@@ -44,12 +45,15 @@ class Confusion(msgspec.Struct):
 
 
 class Figures(msgspec.Struct):
-    """Those of one setup. Without a calibration it names nobody, so `naming` and `calibration` are empty."""
+    """One setup's figures. Without a calibration, `naming`, `calibration` and `alarms` are empty."""
 
     matcher: str
     top1: dict[int, Share]
     ranks: dict[int, list[Share]]
     naming: dict[int, Naming]
+    named_at_rate: dict[int, Share]
+    verification: dict[int, Verification]
+    alarms: list[Alarms]
     tradeoff: list[Tradeoff]
     calibration: list[Reliability]
     confusions: list[Confusion]
@@ -79,6 +83,12 @@ def figures_of(matcher: str, run: Run, names: Sequence[str], lengths: Sequence[i
         {length: shares[0] for length, shares in ranks.items()},
         ranks,
         dict(zip(lengths, map(_naming, members, strangers), strict=True)) if calibrated else {},
+        {
+            length: _at_stranger_rate(own, others, run.policy.stranger_rate).named
+            for length, own, others in zip(lengths, members, strangers, strict=True)
+        },
+        dict(zip(lengths, verification_by_length(run), strict=True)),
+        alarms_by_setting(run) if calibrated else [],
         _tradeoff(members[-1], strangers[-1]),
         _calibration(_pooled(members), _pooled(strangers)) if calibrated else [],
         _confusions(_pooled(closed), names),
@@ -116,17 +126,19 @@ def _naming(members: Sequence[Probe], strangers: Sequence[Probe]) -> Naming:
     )
 
 
-def _tradeoff(members: Sequence[Probe], strangers: Sequence[Probe]) -> list[Tradeoff]:
-    def above(threshold: float) -> Tradeoff:
-        return Tradeoff(
-            round(threshold, 4),
-            _share(members, lambda probe: probe.within(1) and probe.sureness > threshold),
-            _share(strangers, lambda probe: probe.sureness > threshold),
-        )
+def _at_stranger_rate(members: Sequence[Probe], strangers: Sequence[Probe], rate: float) -> Tradeoff:
+    """Who is named under the lowest threshold that names no more than this share of the strangers."""
+    threshold = sorted((probe.sureness for probe in strangers), reverse=True)[int(rate * len(strangers))]
+    return Tradeoff(
+        round(threshold, 4),
+        _share(members, lambda probe: probe.within(1) and probe.sureness > threshold),
+        _share(strangers, lambda probe: probe.sureness > threshold),
+    )
 
-    surest = sorted((probe.sureness for probe in strangers), reverse=True)
-    thresholds = {surest[int(rate * len(surest))] for rate in STRANGER_RATES} - {-inf}
-    return list(map(above, sorted(thresholds, reverse=True)))
+
+def _tradeoff(members: Sequence[Probe], strangers: Sequence[Probe]) -> list[Tradeoff]:
+    points = (_at_stranger_rate(members, strangers, rate) for rate in STRANGER_RATES)
+    return list({point.threshold: point for point in points if point.threshold > -inf}.values())
 
 
 def _calibration(members: Sequence[Probe], strangers: Sequence[Probe]) -> list[Reliability]:

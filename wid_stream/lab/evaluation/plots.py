@@ -1,6 +1,7 @@
 """The report's plots."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from wid_stream.lab.methods.bench import Contest
 from wid_thesis.shapes import FEATURES, POINTS
 
 SHOWN_PROTOTYPES = 6
+DET_RANGE, DET_TICKS = (0.05, 95), (0.1, 1, 5, 20, 50, 80)  # percent
 STYLE: dict[Any, object] = {
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -52,6 +54,23 @@ def tradeoff(results: Results) -> Figure:
     axes.set_xticks(ticks, map(str, ticks))
     axes.minorticks_off()
     axes.set(title=f"{results.lengths[-1]} characters", xlim=(-0.05, 60))
+    return _with_legend(figure)
+
+
+def detection_errors(results: Results) -> Figure:
+    """The DET plot of Martin and others (1997). Its axes are normal deviates, on which such curves run straight."""
+    deviates = np.vectorize(lambda percent: NormalDist().inv_cdf(np.clip(percent, *DET_RANGE) / 100))
+    lengths = sorted({results.lengths[0], results.lengths[-1]})
+    figure, panels = _figure("false claims accepted, %", "true claims rejected, %", len(lengths))
+    for axes, length in zip(panels, lengths, strict=True):
+        for number, each in enumerate(results.matchers):
+            points = each.verification[length].det
+            accepted = deviates([point.false_acceptances for point in points])
+            rejected = deviates([point.false_rejections for point in points])
+            axes.plot(accepted, rejected, "o-", color=f"C{number}", markersize=4, label=each.matcher, clip_on=False)
+        axes.set_xticks(deviates(DET_TICKS), map(str, DET_TICKS))
+        axes.set_yticks(deviates(DET_TICKS), map(str, DET_TICKS))
+        axes.set(title=f"{length} characters", xlim=deviates(DET_RANGE), ylim=deviates(DET_RANGE))
     return _with_legend(figure)
 
 

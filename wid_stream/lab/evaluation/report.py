@@ -42,6 +42,13 @@ def html_report(results: Results, letters: Contest) -> str:
                 "As the threshold falls, more enrolled writers are named, and more strangers.",
                 plots.tradeoff(results),
             ),
+            _table(tables.decision_table(results)),
+            _plot(
+                "Detection error trade-off",
+                "For a claimed writer. Lower left is better, and a rate of 0 is drawn at the edge.",
+                plots.detection_errors(results),
+            ),
+            _table(tables.alarm_table(results)),
             _plot(
                 "Calibration",
                 "Over every length, with strangers as rare as the probabilities assume. Below the line is too sure.",

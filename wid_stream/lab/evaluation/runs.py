@@ -1,6 +1,7 @@
 """Enrolls and probes with one toolkit, by the same steps as `enroll` and `identify`."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from wid_stream.arrays import Floats
@@ -11,7 +12,7 @@ from wid_stream.engine.gallery import Gallery, SiteFit
 from wid_stream.engine.outcomes import Decision
 from wid_stream.engine.policy import Policy
 from wid_stream.engine.session import Session, Turn
-from wid_stream.engine.statistic import by_kind
+from wid_stream.engine.statistic import Statistic, by_kind
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.lab.evaluation.reading import Writer, statistics_of
 from wid_stream.writers.galleries import MOST_FITTED
@@ -24,18 +25,33 @@ class Trial(NamedTuple):
     decisions: list[Decision]  # one for each length
 
 
+class Fold(NamedTuple):
+    """A gallery that lacks some writers, with those to probe as its members and as strangers to it."""
+
+    context: Context
+    members: list[int]
+    strangers: list[int]
+
+
 def site_fit(toolkit: Toolkit, writers: Sequence[Sequence[Sample]]) -> SiteFit:
     chosen = writers[:: -(-len(writers) // MOST_FITTED) or 1]
     return SiteFit.of(toolkit, [fitting_rows(toolkit, samples) for samples in chosen])
 
 
 class Run:
+    """One toolkit's statistics of every writer's enrolled and probed ink. Writers are numbered from 1."""
+
     def __init__(self, toolkit: Toolkit, weights: Floats | None, policy: Policy, writers: Iterable[Writer]) -> None:
         self.toolkit, self.weights, self.policy = toolkit, weights, policy
-        self.samples, self.probes = {}, {}
+        self.samples: dict[int, list[Sample]] = {}
+        self.probes: dict[int, list[list[list[Statistic]]]] = {}  # for each document and length, summed by kind
+        self.passages: dict[int, list[list[Statistic]]] = {}  # the pieces of each document's longest excerpt
         for key, writer in enumerate(writers, 1):
             self.samples[key] = [Sample.of(toolkit, statistics_of(toolkit, text)) for text in writer.enrolled]
-            self.probes[key] = [[by_kind(statistics_of(toolkit, text)) for text in each] for each in writer.probed]
+            probed = [[statistics_of(toolkit, text) for text in excerpts] for excerpts in writer.probed]
+            self.probes[key] = [list(map(by_kind, excerpts)) for excerpts in probed]
+            if weights is not None:  # only a calibrated toolkit can watch
+                self.passages[key] = [excerpts[-1] for excerpts in probed]
         blank = Gallery.empty(toolkit, site_fit(toolkit, []), weights)
         self.profiles = blank.run_batched(find_styles(blank, key, own) for key, own in self.samples.items())
 
@@ -44,15 +60,20 @@ class Run:
         return self._probe(self._context(self.samples), self.samples)
 
     def open(self) -> tuple[list[Trial], list[Trial]]:
-        """Every probe once as a member's and once as a stranger's. The fit never sees the strangers."""
-        keys, members, strangers = list(self.samples), list[Trial](), list[Trial]()
-        folds = min(FOLDS, len(keys))
-        for fold in range(folds):
-            absent = keys[fold::folds]
-            context = self._context(set(keys) - set(absent))
-            members += self._probe(context, keys[(fold + 1) % folds :: folds])
-            strangers += self._probe(context, absent)
-        return members, strangers
+        """Every probe once as a member's and once as a stranger's."""
+        members = [trial for fold in self.folds for trial in self._probe(fold.context, fold.members)]
+        return members, [trial for fold in self.folds for trial in self._probe(fold.context, fold.strangers)]
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        """Every writer is a member in one fold, and a stranger in one. A fold's fit never sees its strangers."""
+        keys = list(self.samples)
+        count = min(FOLDS, len(keys))
+        dealt = [keys[fold::count] for fold in range(count)]
+        return [
+            Fold(self._context(set(keys) - set(strangers)), dealt[(fold + 1) % count], strangers)
+            for fold, strangers in enumerate(dealt)
+        ]
 
     def _context(self, members: Collection[int]) -> Context:
         fit = site_fit(self.toolkit, [own for key, own in self.samples.items() if key in members])

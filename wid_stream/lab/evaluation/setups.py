@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from wid_stream.engine.toolkit import DEFAULT_MATCHERS
+from wid_stream.engine.matcher_choice import matchers_named
 from wid_stream.errors import UserError
 from wid_stream.lab.evaluation.reading import Reader, Text
 from wid_stream.lab.methods.characters import Characters
@@ -12,8 +12,6 @@ from wid_stream.lab.methods.options import Options
 from wid_stream.lab.methods.workshop import Source, Workshop, check_options
 from wid_stream.letters.matcher import PrototypeMatcher
 from wid_stream.plugin.roles import Matcher
-
-DEFAULT = "default"
 
 
 class Setups:
@@ -26,14 +24,14 @@ class Setups:
 
     def check(self, setup: str) -> None:
         """Finds mistakes before any ink is read."""
-        for name, options in map(_parse, _parts(setup)):
+        for name, options in map(_parse, matchers_named(setup)):
             if options:
                 check_options(self.prototype_matcher(name), options, bool(self._independent))
             else:
                 self.offered[name]
 
     def matchers(self, setup: str) -> list[Matcher]:
-        return [self._matcher(part) for part in _parts(setup)]
+        return [self._matcher(part) for part in matchers_named(setup)]
 
     def prototype_matcher(self, name: str) -> PrototypeMatcher:
         if not isinstance(matcher := self.offered[name], PrototypeMatcher):
@@ -58,10 +56,6 @@ class Setups:
             return self.offered[name]
         workshop, enrolled = self._tools(self.prototype_matcher(name))
         return workshop.variant(part, options, enrolled)
-
-
-def _parts(setup: str) -> Sequence[str]:
-    return DEFAULT_MATCHERS if setup == DEFAULT else setup.split("+")
 
 
 def _parse(part: str) -> tuple[str, Options | None]:

@@ -24,6 +24,7 @@ class Results(msgspec.Struct):
     enrolled_files: int
     probed_files: int
     lengths: list[int]
+    stranger_rate: float
     matchers: list[Figures]
     letters: dict[str, Share]  # each letter alone under `thesis`, best first
 
@@ -63,6 +64,7 @@ class Study:
             sum(len(writer.enrolled) for writer in self.writers),
             sum(len(writer.probed) for writer in self.writers),
             self.lengths,
+            self.site.policy.stranger_rate,
             [figures_of(setup, self.run(setup), names, self.lengths) for setup in dict.fromkeys(setups)],
             {power.letter: power.top1 for power in self.letter_contest.letter_powers},
         )
