@@ -62,7 +62,9 @@ class Stroke(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         # A NaN fails the comparison too.
         if not (abs(points).max() < LARGEST_VALUE and isfinite(sum(self.t or ()) + sum(self.p or ()))):
             raise InkError(f"a stroke's values must be finite numbers, with x and y below {LARGEST_VALUE:g}")
-        if count > MOST_SWEEPS and abs(np.diff(points)).sum() > MOST_SWEEPS * hypot(np.ptp(self.x), np.ptp(self.y)):
+        if count > MOST_SWEEPS and abs(np.diff(points)).sum() > MOST_SWEEPS * hypot(
+            np.ptp(points.real), np.ptp(points.imag)
+        ):
             raise InkError(f"a stroke's ink may be at most {MOST_SWEEPS} times as long as the stroke is wide")
         return points
 
