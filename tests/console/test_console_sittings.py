@@ -120,7 +120,7 @@ def test_a_large_hall_can_be_read_searched_and_changed(console, visit):
     expect(tile(page, "Desk 3")).to_have_count(1)
 
     tile(page, "Desk 4").click()
-    press(page, "Wrong person")
+    press(page, "Correct the name")
     page.get_by_label("Candidate").last.fill(ZOE)
     press(page, "Correct")
     expect(tile(page, "Desk 4")).to_have_attribute("title", f"Desk 4 {ZOE}: waiting")

@@ -41,6 +41,7 @@ def state_of(*parts, closed=False, last_ink=7000, flagged=0, behind=0, **summary
         coverage=coverage_of(strip, characters),
         unverified=unverified_stretches(1, strip, activity, []),
         alerts=[],
+        confirming_share=0.8,
         meant_pen=None,
     )
     return judge(facts)[0]

@@ -59,9 +59,11 @@ def coverage_of(strip: Sequence[Stretch], characters: int) -> Coverage:
 
 
 def spans_of(strip: Sequence[Stretch], activity: Activity) -> list[Span]:
-    """The strip over time. Pauses of over five minutes are left out."""
+    """The strip over time. Pauses of over five minutes are left out, and so is ink too recent to be checked."""
     spans = []
-    for standing, alike in groupby(strip, key=lambda stretch: stretch.standing):
+    for standing, alike in groupby(
+        (each for each in strip if each.cause != "pending"), key=lambda stretch: stretch.standing
+    ):
         since, until = _times(list(alike), activity)
         for first, last in activity.runs:
             if first <= until and since <= last:

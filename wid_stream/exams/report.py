@@ -15,6 +15,7 @@ from wid_stream.db.seen_pens import writing_pens
 from wid_stream.db.sittings import Seated, Sitting
 from wid_stream.db.snapshots import read_watch_summaries
 from wid_stream.engine.coverage import Coverage
+from wid_stream.engine.policy import Policy
 from wid_stream.exams import mistyped_pens
 from wid_stream.exams.alerts import Episode, episodes
 from wid_stream.exams.coverage import Span, UnverifiedStretch, coverage_of, spans_of, unverified_stretches, with_matches
@@ -84,7 +85,8 @@ def sitting_report(site: Installation, name: str, only: Collection[int] | None =
         sitting = sittings.named(connection, name)
         seats = sittings.seats(connection, sitting.id)
     acts, pin = histories(site, sitting.id, seats), pinned_settings(site, sitting.id)
-    rows = [row for row in _seat_reports(site, sitting, seats, acts) if only is None or row.watch in only]
+    policy = pin.policy if pin else site.policy
+    rows = [row for row in _seat_reports(site, sitting, seats, acts, policy) if only is None or row.watch in only]
     expires = None if sitting.held else sitting.expires_at
     return SittingReport(
         sitting=sitting.name,
@@ -125,7 +127,11 @@ def alert_queue(report: SittingReport) -> list[tuple[SeatReport, Episode]]:
 
 
 def _seat_reports(
-    site: Installation, sitting: Sitting, seats: Mapping[int, Seated], acts: Mapping[int | None, list[Act]]
+    site: Installation,
+    sitting: Sitting,
+    seats: Mapping[int, Seated],
+    acts: Mapping[int | None, list[Act]],
+    policy: Policy,
 ) -> list[SeatReport]:
     store, now = site.store, sitting.closed_at or time.time()
     alerts, checks = defaultdict(list), defaultdict(list)
@@ -154,6 +160,7 @@ def _seat_reports(
             coverage=coverage_of(strip, summary.characters),
             unverified=unverified_stretches(watch, strip, activity, checks[watch]),
             alerts=alerts[watch],
+            confirming_share=policy.thresholds.confirming_share,
             meant_pen=meant.get(seat.now.pen),
         )
         rows.append(_seat_report(facts, _monitored(facts, assignments[watch], now), now, checks[watch], acts[watch]))

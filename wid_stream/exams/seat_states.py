@@ -27,7 +27,6 @@ SeatState: TypeAlias = Literal[
     "waiting",
 ]
 
-LEAST_VERIFIED = 0.8  # of the characters, for `confirmed`
 LONG_STRETCH = 300  # unverified characters in a row, about a paragraph
 MOST_UNJUDGED = 300  # strokes that are drawn, flagged or still unread, before that is a question
 ENOUGH_TO_JUDGE = 160  # characters, below which a seat is only short of ink
@@ -54,6 +53,7 @@ class SeatFacts:
     coverage: Coverage
     unverified: Sequence[UnverifiedStretch]
     alerts: Sequence[Episode]
+    confirming_share: float  # of the characters, which must be verified
     meant_pen: str | None  # one that is writing, and whose id is nearly the seat's
 
     @property
@@ -65,7 +65,7 @@ class SeatFacts:
     def mostly_verified(self) -> bool:
         """Ink that is too recent to have been checked counts only once no more can come."""
         recent = sum(each.characters for each in self.strip if each.cause == "pending" and not self.sitting.closed_at)
-        return self.coverage.verified >= max(LEAST_VERIFIED * (self.summary.characters - recent), 1)
+        return self.coverage.verified >= max(self.confirming_share * (self.summary.characters - recent), 1)
 
 
 def judge(facts: SeatFacts) -> tuple[SeatState, list[OpenQuestion]]:
@@ -86,13 +86,13 @@ _PRESSING: list[SeatState] = ["mismatched", "no pen", "earlier alert", "silent",
 
 
 def _about_alerts(facts: SeatFacts) -> Iterator[OpenQuestion]:
-    for alert in facts.alerts:
-        if alert.standing == "ongoing":
-            yield OpenQuestion("mismatched", f"The ink has not matched since alert {alert.id}.")
-        elif alert.standing == "ended":
-            yield OpenQuestion("earlier alert", f"Some earlier ink did not match (alert {alert.id}).")
-        elif alert.standing == "dismissed":
-            yield OpenQuestion("alert dismissed", f"Alert {alert.id} was dismissed, and its ink is not verified.")
+    standings = {alert.standing for alert in facts.alerts}
+    if "ongoing" in standings:
+        yield OpenQuestion("mismatched", "The ink has not matched since the latest alert.")
+    if "ended" in standings:
+        yield OpenQuestion("earlier alert", "Some earlier ink did not match, and its alert still stands.")
+    if "dismissed" in standings:
+        yield OpenQuestion("alert dismissed", "An alert was dismissed, and its ink is not verified.")
 
 
 def _about_the_pen(facts: SeatFacts) -> Iterator[OpenQuestion]:
@@ -125,16 +125,16 @@ def _about_coverage(facts: SeatFacts) -> Iterator[OpenQuestion]:
         texts.append(f"Up to {sum(each.stop - each.first for each in unread)} of its strokes were not read: {causes}.")
     if facts.unread_strokes > (0 if facts.sitting.closed_at else MOST_UNJUDGED):
         texts.append(f"Analysis is pending: the last {facts.unread_strokes} of its strokes are not yet read.")
-    if activity.flagged > min(MOST_UNJUDGED, (1 - LEAST_VERIFIED) * activity.strokes):
+    if activity.flagged > min(MOST_UNJUDGED, (1 - facts.confirming_share) * activity.strokes):
         texts.append(f"{activity.flagged} of its strokes are kept unscored, since it is unclear whose they are.")
     drawings = [each.stop - each.first for each in facts.strip if each.cause == "not_writing"]
     if (drawn := max(drawings, default=0)) > MOST_UNJUDGED:
         texts.append(f"{drawn} strokes in a row are not handwriting, so nothing shows who made them.")
     for stretch in facts.unverified:
         if stretch.spot_check == "differ":
-            texts.append(f"A spot check differs from {stretch.characters} unverified characters ({stretch.id}).")
+            texts.append(f"A spot check differs from {stretch.characters} unverified characters.")
         elif stretch.characters >= LONG_STRETCH:
-            texts.append(f"{stretch.characters} characters in a row are not verified: {stretch.cause} ({stretch.id}).")
+            texts.append(f"{stretch.characters} characters in a row are not verified: {stretch.cause}.")
     if characters and not facts.strip:
         texts.append("An earlier release judged this ink, and kept no account of how much of it matched.")
     elif characters >= ENOUGH_TO_JUDGE and not facts.mostly_verified:

@@ -35,7 +35,7 @@ export function showSeat(view, watch) {
       view.shown.report.opened && button("Appeal pack", () => appealPack(view, seat), ".plain"),
       !closed &&
         button(
-          "Wrong person",
+          "Correct the name",
           thenClose(() => addCandidate(view, seat)),
           ".plain",
         ),

@@ -5,7 +5,7 @@ import { button, checkSize, dialog, field, fill, h, input, name, notice } from "
 import { clock, seatOf } from "./sitting_parts.js";
 
 const TONES = { match: "good", differ: "bad", undecided: "warn", abandoned: "quiet" };
-const MANNERS = { print: "in print", joined: "joined up", capitals: "in capitals", figures: "in figures" };
+const MANNERS = { print: "in print", joined: "in joined writing", capitals: "in capitals", figures: "in figures" };
 
 /** `about` is the id of an alert or of an unverified stretch. A seat's check that is under way is taken up first. */
 export const spotCheckButton = (view, seat, about, manner) =>
@@ -20,7 +20,7 @@ function spotCheck(view, watch, about, manner) {
   const noteField = field("Note", note, "For instance, how you checked who they are.");
   const element = dialog("Spot check", "", step, h("div.faults", { role: "alert" }));
   const seat = seatOf(view, watch);
-  const lines = `three lines of their own ${MANNERS[manner] ?? "in the same manner as the doubted ink"}`;
+  const lines = `three lines ${MANNERS[manner] ?? "in the same manner as the doubted ink"}`;
 
   async function conclude(request) {
     const { outcome, text } = await request;
