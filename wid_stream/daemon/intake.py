@@ -160,11 +160,7 @@ class Intake:
             follows_watch=arrivals.watch if is_latest else None,
         )
         whose = attribute(assignments, timing)
-        clear_watch = whose.watch if whose.clear else arrivals.watch
-        offset = clock.offset and round(clock.offset)  # so that it seldom changes
-        if is_latest and (clear_watch, offset) != (arrivals.watch, arrivals.clock_offset):
-            arrivals.watch, arrivals.clock_offset = clear_watch, offset
-            session.save()
+        session.note_attribution(whose.watch, is_latest and whose.clear, clock.offset)
         return whose, timing.written if whose.watch else claimed
 
     def _check_repeats(self, session: OpenSession, repeats: dict[int, msgspec.Raw], as_json: bool) -> None:

@@ -19,7 +19,8 @@ class Arrivals(msgspec.Struct):
     first_checksum: int | None = None  # tells a repeat from a new session under an old name
     contested: bool = False
     set_aside: bool = False
-    watch: int | None = None  # where its latest ink went
+    watched: bool = False  # some of its ink went to a watch
+    watch: int | None = None  # where its latest ink went that was beyond doubt
     clock_offset: float | None = None  # its pen's, while it has a watch
 
     @property

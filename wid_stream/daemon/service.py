@@ -18,10 +18,12 @@ from wid_stream.daemon.faults import STORE_FAULTS
 from wid_stream.daemon.inbox import Inbox
 from wid_stream.daemon.intake import Received
 from wid_stream.daemon.journal_writer import Committed
+from wid_stream.daemon.link import Link
 from wid_stream.daemon.listeners import Listener, Listeners
 from wid_stream.daemon.notify import Supervisor
 from wid_stream.daemon.outbox import OutboxSender
 from wid_stream.daemon.registry_view import RegistryView
+from wid_stream.daemon.rivals import RIVAL, RivalCheck
 from wid_stream.daemon.status import Health, WorkerStatus
 from wid_stream.db.claims import ClaimsLost, ConfigMismatch
 from wid_stream.db.database import cause_of
@@ -53,6 +55,7 @@ class Service:
         self._core = Core(site, self._now())
         self._connections = Connections(site, name, lambda: self._core.writer.claims.confirm())
         self._listeners, self._supervisor = Listeners(self._topics), Supervisor()
+        self._rivals = RivalCheck(site.settings)
         self._inbox, self._outbox = Inbox(self._topics), OutboxSender(self._topics, self._listeners.tell)
         self._threads = {thread: ThreadPoolExecutor(1, thread) for thread in THREADS}
         self._faults: dict[str, str] = {}  # by the thread that the store has failed
@@ -83,8 +86,9 @@ class Service:
     async def run(self) -> None:
         """Serve until cancelled."""
         core = self._core
-        self._supervisor.tell("READY=1")
         try:
+            await self._rivals.refuse_to_be_second()
+            self._supervisor.tell("READY=1")
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._keep_committing())
                 tasks.create_task(self._keep_analysing())
@@ -92,6 +96,7 @@ class Service:
                 tasks.create_task(self._repeat("registry", core.follower.follow))
                 tasks.create_task(self._repeat("galleries", core.rebuild))
                 tasks.create_task(self._keep_tidying())
+                tasks.create_task(self._rivals.keep_checking(self._status_link))
         except* ConfigMismatch as mismatches:
             raise UserError(str(mismatches.exceptions[0])) from None
         finally:
@@ -111,6 +116,9 @@ class Service:
     def _is_local(self, pen: str) -> bool:
         return self._partition_of(pen) in self._core.writer.status.partitions
 
+    def _status_link(self) -> Link | None:
+        return next((link for link in self._connections.links if link.role.partition == 0), None)
+
     def _health(self) -> Health:
         writer, connections = self._core.writer, self._connections
         fault = self._faults.get("journal") or (None if writer.claims.joined else "the database has not been reached")
@@ -119,7 +127,9 @@ class Service:
             trouble = f"ink cannot be stored: {fault}"
         elif not connections.connected:
             trouble = connections.trouble or "the broker has not been reached"
-        behind = [f"{name} waits for the store: {why}" for name, why in self._faults.items() if name != "journal"]
+        warnings = [RIVAL] if self._rivals.found else []
+        warnings += writer.status.warnings
+        warnings += [f"{name} waits for the store: {why}" for name, why in self._faults.items() if name != "journal"]
         return Health(
             worker=self.name,
             alive=time.monotonic() - self._last_beat < STUCK,
@@ -130,7 +140,7 @@ class Service:
             sessions=len(writer.status.sessions),
             partitions=sorted(link.role.partition for link in connections.links if link.role.partition is not None),
             trouble=trouble,
-            warnings=[*writer.status.warnings, *behind],
+            warnings=warnings,
         )
 
     def _add_gauges(self) -> None:

@@ -95,6 +95,17 @@ class OpenSession:
             self.earliest = self.active_at
         self.active_at = now
 
+    def note_attribution(self, watch: int | None, settled: bool, clock_offset: float | None) -> None:
+        """Remember where new ink went, for after a restart. It is `settled` if it is the latest, and beyond doubt."""
+        arrivals = self.arrivals
+        before = arrivals.watched, arrivals.watch, arrivals.clock_offset
+        arrivals.watched |= watch is not None
+        arrivals.clock_offset = clock_offset and round(clock_offset)  # so that it seldom changes
+        if settled:
+            arrivals.watch = watch
+        if (arrivals.watched, arrivals.watch, arrivals.clock_offset) != before:
+            self.save()
+
     def store(self, arrived: Arrived) -> None:
         """Add a new stroke to the journal, and hold it until those before it have come."""
         row = arrived.row

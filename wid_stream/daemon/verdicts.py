@@ -50,7 +50,7 @@ class VerdictRecorder:
             elif isinstance(outcome, Decision):
                 decisions.append(outcome)
                 # A session whose ink all went to a watch has nothing to say.
-                if outcome.characters or session.pen not in directory.pen_assignments:
+                if outcome.characters or not (session.arrivals.watched or session.pen in directory.pen_assignments):
                     self._post_verdict(session, outcome, strokes, now)
         if self._router:
             self._router.forward(session, [step.number for step in strokes], decisions, directory.routes)

@@ -157,11 +157,15 @@ def _watches_with_evidence() -> sql.Select[int]:
     return sql.select(found.c.watch_id).where(found.c.watch_id.is_not(None))
 
 
+# While the outbox holds some of a session's ink, an erasure must be able to tell whose it is.
+_NOTHING_TO_SEND = authors.c.session_id.not_in(sql.select(outbox.c.stream_id).where(outbox.c.stream_id.is_not(None)))
+
+
 def drop_ink(connection: sql.Connection, keys: Collection[int]) -> None:
     """Of these sessions, only ids and counts remain."""
     if keys:
         connection.execute(strokes.delete().where(strokes.c.session_id.in_(keys)))
-        connection.execute(authors.delete().where(authors.c.session_id.in_(keys)))
+        connection.execute(authors.delete().where(authors.c.session_id.in_(keys), _NOTHING_TO_SEND))
         connection.execute(sessions.update().where(sessions.c.id.in_(keys)).values(holds_ink=False))
 
 
@@ -171,6 +175,8 @@ def expire(store: Store, now: float, keep_idle_ink: float) -> None:
         idle = idle.with_for_update(skip_locked=True)  # a worker may be waking one this very moment
         due = idle.where(sessions.c.holds_ink, sessions.c.active_at < now - keep_idle_ink)
         drop_ink(connection, connection.scalars(due).all())
+        emptied = sql.exists().where(sessions.c.id == authors.c.session_id, ~sessions.c.holds_ink)
+        connection.execute(authors.delete().where(emptied, _NOTHING_TO_SEND))
         old = idle.where(~sessions.c.holds_ink, sessions.c.active_at < now - REMEMBER_SESSIONS)
         forgotten = connection.scalars(old).all()
         connection.execute(snapshots.delete().where(snapshots.c.stream_id.in_(forgotten)))
