@@ -21,7 +21,7 @@ fresh_pens = (f"pen{number}" for number in itertools.count())
 
 
 def stored(desk):
-    query = sql.select(schema.strokes.c.number).where(schema.strokes.c.ink.is_not(None)).order_by("number")
+    query = sql.select(schema.strokes.c.number).where(schema.strokes.c.ink != b"").order_by("number")
     return [number for (number,) in desk.site.store.journal.rows(query)]
 
 

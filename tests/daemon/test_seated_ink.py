@@ -10,6 +10,7 @@ from seat_rig import failing_statement, seat, strokes_of
 
 from wid_stream.db.evidence import EvidenceKind
 from wid_stream.exams import seats, sittings
+from wid_stream.exams.report import sitting_report
 
 
 def stream(desk, pen, strokes, at, size=8, **more):
@@ -65,6 +66,15 @@ def test_no_failed_statement_loses_a_seats_first_ink(desk, site):
         if not failed:
             break
     assert number > 5
+
+
+def test_a_refused_stroke_is_counted_as_not_judged(desk, site):
+    seat(desk, {ZOE: "p"})
+    desk.deliver("p", message([{"x": [1, 2], "y": [1]}], 1))
+    desk.restart()
+    desk.send("p", page_by(ZOE)[:1])
+    (reported,) = sitting_report(site, "exam").seats
+    assert (reported.strokes, reported.flagged_strokes) == (2, 1)
 
 
 def test_other_pens_cannot_crowd_out_a_seated_one(site):

@@ -116,7 +116,8 @@ class Intake:
         whose, written = self._attribute(session, known, claimed, new, now)
         in_line = session.arrivals.released
         for number, raw in new.items():
-            ink = drawn = None
+            ink: bytes | None = b""
+            drawn = None
             try:
                 ink, drawn = decode_stroke(raw, as_json)
             except InkError as error:

@@ -204,7 +204,7 @@ class OpenSession:
             self._move_to_evidence(row)
 
     def _move_to_evidence(self, row: StoredStroke, drawn: Drawn | None = None) -> None:
-        if row.ink:
+        if row.ink is not None:
             self._watches.add(self.pen, self.name, row, drawn)
             self._journal.save_stroke(self.key, row._replace(ink=None))
 

@@ -46,7 +46,7 @@ class OpenWatch:
 
     def add(self, stroke: Evidence, drawn: Drawn | None) -> None:
         """Append a stroke, whatever position it has. Without `drawn`, the analyst reads it from the journal."""
-        if stroke.kind is EvidenceKind.FLAGGED:
+        if stroke.kind is not EvidenceKind.STROKE:
             self._append(stroke, Step(self.end))
             return
         if self._source != (stroke.pen, stroke.session):
@@ -146,8 +146,8 @@ class OpenWatches:
         key = stroke.watch_id
         if key is None or key not in self.directory.watches:
             return
-        kind = EvidenceKind.STROKE if stroke.counts else EvidenceKind.FLAGGED
-        row = Evidence(key, 0, kind, pen, session, stroke.number, stroke.received_at, stroke.written_at, stroke.ink)
+        kind, times = EvidenceKind.of_stroke(stroke.ink, stroke.counts), (stroke.received_at, stroke.written_at)
+        row = Evidence(key, 0, kind, pen, session, stroke.number, *times, stroke.ink or None)
         partition = partition_of(pen, self._journal.partitions)
         if partition == self._home(self.directory.watches[key]):
             self._opened(key).add(row, drawn)

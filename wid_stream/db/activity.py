@@ -96,7 +96,7 @@ def _read(journal: Database, watches: Collection[int]) -> tuple[dict[int, Activi
 def _by_minute() -> sql.Select[*tuple[Any, ...]]:
     """Only a stroke has a time here, and is counted. None was written after it arrived, whatever its pen says."""
     written, received = evidence.c.written_at, evidence.c.received_at
-    no_stroke = evidence.c.kind.not_in([EvidenceKind.STROKE, EvidenceKind.FLAGGED])
+    no_stroke = evidence.c.kind.not_in([EvidenceKind.STROKE, EvidenceKind.FLAGGED, EvidenceKind.REFUSED])
     when = sql.case((no_stroke, None), (written < received, written), else_=received)
     figures = sql.func.min(when), sql.func.max(when), sql.func.count(when)
     span = sql.func.min(evidence.c.position), sql.func.max(evidence.c.position)

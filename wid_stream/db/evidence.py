@@ -22,8 +22,16 @@ class EvidenceKind(StrEnum):
 
     STROKE = "stroke"  # ink that is judged
     FLAGGED = "flagged"  # ink that is only kept: whose it was is unclear, or it came after its gap was skipped
+    REFUSED = "refused"  # no ink: a stroke that was not sound
     REST = "rest"  # no ink: what follows may come from another pen, with its own unit and origin
     RULING = "ruling"  # no ink: a review or a spot check, at the place where the watch was told of it
+
+    @classmethod
+    def of_stroke(cls, ink: bytes | None, counts: bool) -> "EvidenceKind":
+        """The kind of a stroke that is to become evidence."""
+        if not ink:
+            return cls.REFUSED
+        return cls.STROKE if counts else cls.FLAGGED
 
 
 class Evidence(NamedTuple):
@@ -54,7 +62,8 @@ class Evidence(NamedTuple):
     def row(self) -> dict[str, Any]:
         """As the table holds it."""
         columns = self._asdict()
-        return columns | {"watch_id": columns.pop("watch"), "counts": self.kind is not EvidenceKind.FLAGGED}
+        columns["watch_id"] = columns.pop("watch")
+        return columns | {"counts": self.kind not in (EvidenceKind.FLAGGED, EvidenceKind.REFUSED)}
 
 
 _BETWEEN = (

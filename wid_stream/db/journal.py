@@ -119,7 +119,7 @@ class Journal:
 
     def add_relay(self, partition: int, stroke: Evidence) -> None:
         """Leave a stroke for the worker that has its watch, which will give it its position."""
-        row = stroke.row() | {"id": self.new_key(partition)}
+        row = stroke.row() | {"id": self.new_key(partition), "ink": stroke.ink or b""}
         self._changes.rows[relays][row["id"]] = {column.name: row[column.name] for column in relays.c}
 
     def take_relayed(self, wanted: Callable[[int], bool]) -> list[Evidence]:
@@ -130,8 +130,8 @@ class Journal:
         query = sql.select(relays).where(relays.c.watch_id.in_(watches)).order_by(relays.c.id).limit(MOST_RELAYED)
         taken = []
         for key, watch, pen, session, number, received_at, written_at, counts, ink in self.database.rows(query):
-            kind = EvidenceKind.STROKE if counts else EvidenceKind.FLAGGED
-            taken.append(Evidence(watch, 0, kind, pen, session, number, received_at, written_at, ink))
+            kind = EvidenceKind.of_stroke(ink, counts)
+            taken.append(Evidence(watch, 0, kind, pen, session, number, received_at, written_at, ink or None))
             self._changes.spent[relays].append(key)
         return taken
 

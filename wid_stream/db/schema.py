@@ -238,7 +238,7 @@ strokes = Table(
     Column("written_at", Double),
     Column("watch_id", Key),
     _needed("counts", Boolean),  # false for ink that is kept but not analysed
-    Column("ink", LargeBinary),  # null if refused, exempt, erased, or moved to the evidence
+    Column("ink", LargeBinary),  # empty if refused; null if exempt, erased, or moved to the evidence
 )
 _WATCHED = strokes.c.watch_id.is_not(None)
 Index("ix_strokes_watch_id", strokes.c.watch_id, sqlite_where=_WATCHED, postgresql_where=_WATCHED)
@@ -254,7 +254,7 @@ evidence = Table(
     Column("written_at", Double),
     _needed("counts", Boolean),
     Column("ink", LargeBinary),
-    _needed("kind", Text, server_default="stroke"),  # an `EvidenceKind`; only flagged ink does not count
+    _needed("kind", Text, server_default="stroke"),  # an `EvidenceKind`; flagged and refused strokes do not count
     Column("ruling", LargeBinary),
 )
 # Totals over a watch's evidence, as of the position before `cursor`.

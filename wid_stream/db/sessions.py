@@ -24,7 +24,7 @@ class StoredSession(NamedTuple):
 
 
 class StoredStroke(NamedTuple):
-    """A stroke's row. It has no ink if that was refused, exempt or erased, or has moved to a watch's evidence."""
+    """A stroke's row. Its ink is empty if it was refused, and None if it is exempt, erased or in the evidence."""
 
     number: int
     received_at: float

@@ -75,7 +75,8 @@ def close(site: Installation, name: str) -> None:
     """Stop watching, for good."""
     with site.store.editing() as edit:
         sitting = sittings.named(edit.connection, name, "open")
-        sittings.save(edit, sitting._replace(closed_at=time.time()))
+        closed_at = max(time.time(), sitting.opened_at or 0)  # or a clock set back would shorten the keep time
+        sittings.save(edit, sitting._replace(closed_at=closed_at))
         _record(edit, sitting, "close sitting")
 
 
