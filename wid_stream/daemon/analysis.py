@@ -86,8 +86,8 @@ class Analysis(ABC, Generic[EngineState, Summary]):
     def _snapshot_is_due(self, outcomes: list[Outcome]) -> bool:
         return (
             self._cursor - self._saved_cursor >= self.STEPS_A_SNAPSHOT
-            or any(isinstance(outcome, Decision | Finding) for outcome in outcomes)
-            or any(step.rest or step.ruling for step in self._share[-1:])
+            or bool(outcomes and any(isinstance(outcome, Decision | Finding) for outcome in outcomes))
+            or bool(self._share and (self._share[-1].rest or self._share[-1].ruling))
             or (self.snapshot_wanted and not self.backlog)
         )
 

@@ -119,7 +119,8 @@ class Analyst:
                 self._waiting[stream] = None
             if job:
                 steps += len(job.strokes)
-                points += sum([len(drawn.points) for _, drawn in job.strokes])
+                for _, drawn in job.strokes:
+                    points += len(drawn.points)
             if steps >= ROUND_STEPS or points >= ROUND_POINTS:
                 break
         return jobs, fault

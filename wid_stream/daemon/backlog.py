@@ -1,8 +1,7 @@
 """The steps of one stream that wait for the analysis."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
-from itertools import takewhile
+from collections.abc import Callable, Iterable, Iterator
 
 from wid_stream.daemon.streams import Span
 from wid_stream.engine.steps import Step, first_share
@@ -57,12 +56,17 @@ class Backlog:
         """Remove the steps for one job. If the journal cannot be read, this raises and removes nothing."""
         if self._waiting and isinstance(span := self._waiting[0], Span):
             return self._take_stored(span)
-        in_memory = takewhile(lambda item: isinstance(item, Step), self._waiting)
-        share = first_share(in_memory, SHARE_STEPS, SHARE_POINTS)  # type: ignore[arg-type]
+        share = first_share(self._in_memory(), SHARE_STEPS, SHARE_POINTS)
         for step in share:
             self._waiting.popleft()
             self.points -= STEP_POINTS + step.points
         return share
+
+    def _in_memory(self) -> Iterator[Step]:
+        for item in self._waiting:
+            if isinstance(item, Span):
+                return
+            yield item
 
     def _take_stored(self, span: Span) -> list[Step]:
         # Rows may have been deleted, or have never come: the stream then just moves past them.

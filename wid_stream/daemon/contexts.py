@@ -23,7 +23,16 @@ class Contexts:
 
     def __init__(self, view: RegistryView) -> None:
         self.view = view
+        self._of_sessions: dict[tuple[str | None, frozenset[int] | None], Context] = {}
         self._pinned: dict[int, Context | str] = {}
+
+    def for_session(self, pen: str) -> Context:
+        """What this pen's sessions are judged against."""
+        directory = self.view.directory
+        alike = directory.recognizers.get(pen), directory.pools.get(pen)
+        if alike not in self._of_sessions:
+            self._of_sessions[alike] = self.view.session_context(pen)
+        return self._of_sessions[alike]
 
     def pinned(self, sitting: int) -> Context | str:
         """What a sitting pinned, or why that cannot be loaded."""

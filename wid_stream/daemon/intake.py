@@ -53,16 +53,17 @@ class Intake:
     ) -> None:
         self._journal, self._sessions, self._pens = journal, sessions, known_pens
         self._replies, self._board, self._metrics = replies, board, metrics
-        self._directory, self._room = Directory(), MOST_POINTS
+        self._directory, self._room, self._stored = Directory(), MOST_POINTS, 0
 
     def receive(self, messages: list[Received], directory: Directory, now: Moment) -> None:
         """Take in the messages for one commit."""
-        self._directory, self._room = directory, MOST_POINTS
+        self._directory, self._room, self._stored = directory, MOST_POINTS, 0
         for message in messages:
             try:
                 self._receive(message, now)
             except Refusal as refusal:
                 self._replies.report(message.pen, refusal.problem, now)
+        self._metrics.strokes.inc(self._stored)
 
     def _receive(self, received: Received, now: Moment) -> None:
         try:
@@ -131,7 +132,7 @@ class Intake:
             else:
                 drawn = None
             session.store(Arrived(StoredStroke(number, now.wall, written, whose.watch, whose.clear, ink), drawn))
-        self._metrics.strokes.inc(len(new))
+        self._stored += len(new)
         if not is_late(written, now.wall) and known.alternates(session.name):
             log.warning("two devices seem to share the pen id %s", session.pen, extra={"pen": session.pen})
             problem = Problem("shared_pen", "two devices seem to use this id; give each its own")

@@ -54,7 +54,8 @@ class Replies:
 
     def acknowledge(self, session: OpenSession, before: int, now: Moment, promptly: bool = False) -> None:
         """Owe the session an ack. `before` is what it could have been told before this message."""
-        owed = self._owed.setdefault(session, _Owed(now.clock + ACK_EVERY, before))
+        if not (owed := self._owed.get(session)):
+            owed = self._owed[session] = _Owed(now.clock + ACK_EVERY, before)
         if promptly or session.arrivals.next - owed.acknowledged >= BULK:
             self._prompt.add(session)
 

@@ -24,9 +24,10 @@ class SessionAnalysis(Analysis[Session, SessionSummary]):
     def __init__(self, stream: SessionStream, snapshot: Snapshot[SessionSummary], journal: Database) -> None:
         super().__init__(stream.key, snapshot, journal)
         self.stream, self._set_aside = stream, stream.set_aside
+        self._progress, self._read_up_to = TurnProgress(), -1
 
     def begin_round(self, contexts: Contexts) -> Job | None:
-        context = contexts.view.session_context(self.stream.pen)
+        context = contexts.for_session(self.stream.pen)
         session = None if self._set_aside else self._session_for(context.gallery.toolkit.identity)
         self._share = self.backlog.take_share()
         return job_for(session, context, self._share) if session and self._share else None
@@ -44,8 +45,10 @@ class SessionAnalysis(Analysis[Session, SessionSummary]):
                 self._summary = SessionSummary(session.decisions, session.turn.number, session.turn.first)
             snapshot = self._snapshot(with_state=not rested)  # a new turn needs only the summary
         self._share = []
-        progress = _progress(session.turn) if session else TurnProgress()
-        return SessionResult(self.stream, share, outcomes, snapshot, progress, self._set_aside)
+        # Most strokes complete no piece, and so change nothing.
+        if session and (outcomes or session.feed.read_up_to != self._read_up_to):
+            self._progress, self._read_up_to = _progress(session.turn), session.feed.read_up_to
+        return SessionResult(self.stream, share, outcomes, snapshot, self._progress, self._set_aside)
 
     def blame(self) -> None:
         self._set_aside, self._unopened = True, None

@@ -2,8 +2,8 @@
 
 import logging
 import zlib
-from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from wid_stream import blobs
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 LIVE_PAUSE, LIVE_PACE = 0.2, 0.02  # seconds between messages, and for each stroke: an upload comes faster
 
 
-class Arrived(NamedTuple):
+class Arrived(msgspec.Struct, frozen=True, gc=False):
     """A stroke on its way to the analyst. If it has nothing `drawn`, the analyst reads it from the journal."""
 
     row: StoredStroke
@@ -44,7 +44,7 @@ class OpenSession:
         self.active_at = 0.0
         self.earliest = 0.0  # no ink that is still to come is older
         self.progress, self.route = TurnProgress(), RouteState()
-        self.last_stroke = Step(0)  # that was analysed, for its times
+        self.last_times: tuple[float | None, float] = None, 0.0  # of writing and arrival, of the last analysed stroke
         self.unanswered_since: float | None = None  # when the first stroke came, until there is a name or `unknown`
         self._summary, self._holds_ink = SessionSummary(), True
 
@@ -121,7 +121,8 @@ class OpenSession:
             if not (arrived.drawn or row.watch_id):  # it may have long to wait, and the journal has its ink
                 arrived = Arrived(row._replace(ink=None))
             self.order.hold(row.number, arrived, len(row.ink or b""))
-            needs_saving |= self._happen(SessionEvent.NEWS)
+            if self.state is not SessionState.WRITING:
+                needs_saving |= self._happen(SessionEvent.NEWS)
         if needs_saving:
             self.save()
 
@@ -135,7 +136,8 @@ class OpenSession:
     def release(self) -> bool:
         """Pass on the strokes that are next in line. Returns whether there were any."""
         released = self.order.release()
-        for row, drawn in released:
+        for arrived in released:
+            row, drawn = arrived.row, arrived.drawn
             if row.watch_id:
                 self._move_to_evidence(row, drawn)
                 self._requests.append((self.stream, Step(row.number, None, row.written_at, row.received_at)))

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeAlias
 
+import msgspec
+
 from wid_stream.db.snapshots import SessionSummary, Snapshot, WatchSummary
 from wid_stream.engine.outcomes import Outcome, State
 from wid_stream.engine.ranking import Candidate
@@ -81,7 +83,7 @@ class WatchProgress(NamedTuple):
     problem: str = ""  # why its ink is not being read
 
 
-class SessionResult(NamedTuple):
+class SessionResult(msgspec.Struct, frozen=True, gc=False):
     """What came of some steps of a session. The outcomes must be committed together with the snapshot."""
 
     stream: SessionStream
@@ -92,7 +94,7 @@ class SessionResult(NamedTuple):
     set_aside: bool
 
 
-class WatchResult(NamedTuple):
+class WatchResult(msgspec.Struct, frozen=True, gc=False):
     """What came of some steps of a watch. The outcomes must be committed together with the snapshot."""
 
     stream: WatchStream

@@ -56,7 +56,7 @@ class VerdictRecorder:
             self._router.forward(session, [step.number for step in strokes], decisions, directory.routes)
 
         if strokes:
-            session.last_stroke = strokes[-1]._replace(drawn=None)
+            session.last_times = strokes[-1].written, strokes[-1].received
         if result.steps and result.steps[-1].rest:
             session.note_rest(result.steps[-1].number)
         if result.snapshot:
@@ -65,9 +65,9 @@ class VerdictRecorder:
         self._board.note(session)
 
     def _post_verdict(self, session: OpenSession, decision: Decision, strokes: list[Step], now: Moment) -> None:
-        deciding = next((step for step in reversed(strokes) if step.number < decision.stop), session.last_stroke)
+        earlier = ((step.written, step.received) for step in reversed(strokes) if step.number < decision.stop)
         body = reports.verdict(decision, session.pen, session.name, now.wall)
-        body |= reports.timing(deciding.written, deciding.received)
+        body |= reports.timing(*next(earlier, session.last_times))
         self._journal.post(session.partition, self._topics.pen(session.pen, "writer"), body)
         if decision.writer is not None:
             self._journal.add_author(session.key, decision.writer)
