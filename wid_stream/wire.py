@@ -139,12 +139,12 @@ def decode_stroke(raw: bytes | msgspec.Raw, as_json: bool = False) -> ValidStrok
         stroke: Stroke = _DECODERS[as_json][1].decode(raw)
     except _MALFORMED as error:
         raise InkError(f"a stroke is lists of numbers x and y, and may have t and p ({error})") from None
-    drawn, packed = stroke.drawn(), msgspec.msgpack.encode(stroke)
+    drawn = stroke.drawn()
     if len(stroke.x) > LONG_STROKE:
         with suppress(*_MALFORMED):  # an integer too large for msgpack
             codec = msgspec.json if as_json else msgspec.msgpack
-            packed = msgspec.msgpack.encode(codec.decode(raw, type=_StrokeAsSent))
-    return ValidStroke(packed, drawn)
+            return ValidStroke(msgspec.msgpack.encode(codec.decode(raw, type=_StrokeAsSent)), drawn)
+    return ValidStroke(msgspec.msgpack.encode(stroke), drawn)
 
 
 def iso_time(seconds: float) -> str:

@@ -48,12 +48,25 @@ def test_a_full_inbox_keeps_only_what_it_needs_to_refuse(monkeypatch):
     for qos in (1, 1, 1, 1, 0):
         link.offer("p", b"four", qos)
     full.fill(link, link.read())
-    assert [each.payload for each in full.received({0})] == [b"four", b"four", None, None]
-    assert (full.dropped, full.received({1})) == (1, [])
-    full.acknowledge({1})
+    batch = full.take({0})
+    assert ([each.payload for each in batch.messages], full.dropped) == ([b"four", b"four", None, None], 1)
     assert link.acknowledged == []
-    full.acknowledge({0})
+    batch.acknowledge()
     assert link.acknowledged == [1, 2, 3, 4]
+
+
+def test_a_large_upload_lets_other_pens_by_but_the_broker_is_acknowledged_in_order(monkeypatch):
+    monkeypatch.setattr(inbox, "SHARE_BYTES", 4)
+    link, shared, commits = Link(), Inbox(Topics()), []
+    for pen in ("large", "large", "large", "small"):
+        link.offer(pen, b"four")
+    shared.fill(link, link.read())
+    shared.add(1, "another worker's", b"{}")
+    for _ in range(3):
+        batch = shared.take({0})
+        batch.acknowledge()
+        commits.append(([each.pen for each in batch.messages], link.acknowledged.copy()))
+    assert commits == [(["large", "small"], [1]), (["large"], [1, 2]), (["large"], [1, 2, 3, 4])]
 
 
 def test_a_pen_is_told_of_a_message_that_found_no_room(desk):

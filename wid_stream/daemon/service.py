@@ -15,8 +15,7 @@ from wid_stream.daemon.clock import Moment
 from wid_stream.daemon.connections import Connections
 from wid_stream.daemon.core import Core
 from wid_stream.daemon.faults import STORE_FAULTS
-from wid_stream.daemon.inbox import Inbox
-from wid_stream.daemon.intake import Received
+from wid_stream.daemon.inbox import Batch, Inbox
 from wid_stream.daemon.journal_writer import Committed
 from wid_stream.daemon.link import Link
 from wid_stream.daemon.listeners import Listener, Listeners
@@ -73,7 +72,7 @@ class Service:
 
     def submit_ink(self, pen: str, payload: bytes) -> None:
         if self._is_local(pen):
-            self._inbox.add(self._partition_of(pen), Received(pen, payload, as_json=True))
+            self._inbox.add(self._partition_of(pen), pen, payload)
         elif link := self._connections.publisher:
             link.send(self._topics.pen(pen, "ink/json"), payload, qos=1)
 
@@ -155,11 +154,11 @@ class Service:
     async def _keep_committing(self) -> None:
         beat = BEAT
         while True:
-            elapsed, batch = self._beat(), Inbox(self._topics)
+            elapsed, batch = self._beat(), Batch()
             if self._core.analyst.overloaded:  # unacknowledged messages fill the broker's window, which slows it down
                 self._core.metrics.slowed.inc()
             else:
-                batch, self._inbox = self._inbox, batch
+                batch = self._inbox.take(self._core.writer.status.partitions)
                 if self._connections.connected:
                     self._clock += min(elapsed, LONGEST_BEAT)
             await self._commit(batch)
@@ -171,7 +170,7 @@ class Service:
                 async with asyncio.timeout(self._last_beat + beat - time.monotonic()):
                     await self._verdict_is_waiting.wait()
             if self._verdict_is_waiting.is_set():  # it need not wait for the next beat
-                await self._commit(Inbox(self._topics))
+                await self._commit(Batch())
             await asyncio.sleep(max(self._last_beat + beat - time.monotonic(), SHORTEST_BEAT / 2))
 
     def _beat(self) -> float:
@@ -188,11 +187,10 @@ class Service:
             self._inbox.dropped = 0
         return self._last_beat - before
 
-    async def _commit(self, batch: Inbox) -> None:
+    async def _commit(self, batch: Batch) -> None:
         self._verdict_is_waiting.clear()
         writer = self._core.writer
-        partitions = writer.status.partitions
-        writer.incoming += batch.received(partitions)
+        writer.incoming += batch.messages
         try:
             committed = await self._step_until_it_works()
         except ClaimsLost as error:
@@ -201,7 +199,7 @@ class Service:
             self._inbox, self._outbox = Inbox(self._topics), OutboxSender(self._topics, self._listeners.tell)
             self._faults.pop("journal", None)
         else:
-            batch.acknowledge(partitions)
+            batch.acknowledge()
             link = self._connections.publisher
             writer.delivered += self._outbox.publish(committed, link, self.view, time.monotonic())
         self._connections.serve(self._core.writer.status.partitions)
