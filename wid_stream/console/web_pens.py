@@ -56,9 +56,7 @@ class WebPens:
     def __init__(self, port: DaemonPort, store: Store, revocations: Revocations) -> None:
         self.port, self.store, self.revocations = port, store, revocations
         self.connected: dict[str, set[WebPen]] = defaultdict(set)
-        self._finished: set[tuple[str, str]] = (
-            set()
-        )  # enrolling pens, with their devices, that left with nothing waiting
+        self._finished: set[tuple[str, str]] = set()  # enrolling pens and devices that left with nothing waiting
         self._enrolling_devices: dict[int, str] = {}  # by watch
 
     async def serve(self, socket: WebSocket) -> None:
