@@ -10,12 +10,32 @@ import trustme
 from rig import ROOT, eventually, listening
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True}
+AXE = ROOT / "node_modules/axe-core/axe.min.js"
+
+# What reaches past the window's edge, unless it is in a picture that is there to be scrolled.
+OVERFLOWING = """() => [...document.querySelectorAll("body *")]
+  .filter((each) => !each.closest(".picture, .unseen, bdi") && each.getBoundingClientRect().right > innerWidth + 1)
+  .map((each) => each.outerHTML.slice(0, 120))"""
+VIOLATIONS = """async () => (await axe.run({ iframes: false, preload: false, resultTypes: ["violations"] })).violations
+  .filter((each) => ["serious", "critical"].includes(each.impact))
+  .map((each) => `${each.id}: ${each.nodes.map((node) => node.html.slice(0, 120))}`)"""
 
 
 def expect(thing):
     from playwright.sync_api import expect  # the other tests must be collected without it
 
     return expect(thing)
+
+
+def violations_on(page):
+    """What axe-core takes for a serious fault of accessibility."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text("utf-8"))
+    return page.evaluate(VIOLATIONS)
+
+
+def faults_on(page):
+    return page.evaluate(OVERFLOWING) + violations_on(page)
 
 
 def press(scope, label):

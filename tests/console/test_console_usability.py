@@ -1,22 +1,13 @@
 """Every page and its dialogs on a phone, by keyboard, and under axe-core's accessibility rules."""
 
 import pytest
-from browser_rig import PHONE, expect, press, upload
+from browser_rig import PHONE, expect, faults_on, press, upload, violations_on
 from console_rig import as_file
-from rig import BEN, ROOT, SEVEN, STRANGER, ZOE, eventually, page_by
+from rig import BEN, SEVEN, STRANGER, ZOE, eventually, page_by
 
 pytestmark = pytest.mark.system
 
-AXE = ROOT / "node_modules/axe-core/axe.min.js"
 LONG_NAME = "Maximiliane Featherstonehaugh-Cholmondeley"
-
-# What reaches past the window's edge, unless it is in a picture that is there to be scrolled.
-OVERFLOWING = """() => [...document.querySelectorAll("body *")]
-  .filter((each) => !each.closest(".picture, .unseen, bdi") && each.getBoundingClientRect().right > innerWidth + 1)
-  .map((each) => each.outerHTML.slice(0, 120))"""
-VIOLATIONS = """async () => (await axe.run({ iframes: false, preload: false, resultTypes: ["violations"] })).violations
-  .filter((each) => ["serious", "critical"].includes(each.impact))
-  .map((each) => `${each.id}: ${each.nodes.map((node) => node.html.slice(0, 120))}`)"""
 
 
 @pytest.fixture
@@ -63,19 +54,16 @@ def scenes(page, console):
 
 
 def test_every_page_fits_a_phone_and_has_no_serious_fault_of_accessibility(school, visit):
-    page, axe, faults = visit(school, **PHONE), AXE.read_text("utf-8"), {}
+    page, faults = visit(school, **PHONE), {}
     press(page, "Menu")
     expect(page.locator("nav a").last).to_be_in_viewport()
     for scene in scenes(page, school):
-        if not page.evaluate("'axe' in window"):
-            page.evaluate(axe)
-        faults[scene] = page.evaluate(OVERFLOWING) + page.evaluate(VIOLATIONS)
+        faults[scene] = faults_on(page)
         if page.locator("iframe").count():
             evidence = page.frames[1].content()
     saved = page.context.new_page()
     saved.set_content(evidence)
-    saved.evaluate(axe)
-    faults["saved evidence"] = saved.evaluate(VIOLATIONS)
+    faults["saved evidence"] = violations_on(saved)
     assert {scene: found for scene, found in faults.items() if found} == {}
 
 

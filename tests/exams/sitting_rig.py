@@ -6,10 +6,14 @@ from wid_stream.db import schema
 from wid_stream.exams.report import seat_report, sitting_report
 
 
-def open_sitting(command, tmp_path, candidates, *options):
+def write_plan(tmp_path, candidates):
     rows = "".join(f"{name},p{number},A{number}\n" for number, name in enumerate(candidates))
     (plan := tmp_path / "plan.csv").write_text(f"candidate,pen,seat\n{rows}", encoding="utf-8")
-    assert command("sitting", "create", "exam", plan, *options).status == 0
+    return plan
+
+
+def open_sitting(command, tmp_path, candidates, *options):
+    assert command("sitting", "create", "exam", write_plan(tmp_path, candidates), *options).status == 0
     assert command("sitting", "open", "exam").status == 0
 
 

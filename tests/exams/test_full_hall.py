@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 from rig import Hall, eventually, message, save
-from sitting_rig import open_sitting
+from sitting_rig import open_sitting, write_plan
 
 from wid_stream.exams.report import sitting_report
 from wid_stream.lab.simulated import SimulatedWriter
@@ -22,24 +22,31 @@ def template(tmp_path):
     return folder
 
 
+def deliver(hall, inks, session):
+    for pen, strokes in inks.items():
+        hall.of(pen, "ack").clear()
+        hall.client.publish(f"wid/pens/{pen}/ink", message(strokes, session=session, at=time.time() * 1000), qos=1)
+    eventually(lambda: all(hall.acknowledged(pen) == len(ink) for pen, ink in inks.items()))
+
+
 @pytest.mark.system
 def test_three_hundred_candidates(site, command, tmp_path):
     names = [f"candidate {number}" for number in range(CANDIDATES)]
     hands = [SimulatedWriter(100 + number) for number in range(CANDIDATES)]
     # Only the seat that is looked into gets a full profile, and enough ink for a verdict.
-    for number, (name, hand) in enumerate(zip(names, hands, strict=True)):
-        for page, characters in enumerate([200] * 3 if number == STAND_IN else [40]):
-            save(tmp_path / "class" / name / f"{page}.json", hand.page(characters))
-    assert command("enroll", "--from", tmp_path / "class").status == 0
-    open_sitting(command, tmp_path, names)
+    prompted = {f"p{number}": hand.page(600 if number == STAND_IN else 40) for number, hand in enumerate(hands)}
+    assert command("hall", "start", "hall", write_plan(tmp_path, names)).status == 0
     scripts = {f"p{number}": hand.page(15) for number, hand in enumerate(hands) if number != ABSENT}
     scripts[f"p{STAND_IN}"] = hands[STAND_IN].page(200) + SimulatedWriter(99).page(200)
 
     with Hall(site.settings.data) as hall:
-        for pen, strokes in scripts.items():
-            hall.client.publish(f"wid/pens/{pen}/ink", message(strokes, at=time.time() * 1000), qos=1)
-        eventually(lambda: hall.alerts and all(hall.acknowledged(pen) == len(ink) for pen, ink in scripts.items()))
-        (alert,) = hall.alerts
+        deliver(hall, prompted, "enrollment")
+        assert f"{CANDIDATES} of {CANDIDATES} are enrolled" in command("hall", "confirm", "hall", *names).out
+        hall.kill_daemon()  # the exam is on another day
+        open_sitting(command, tmp_path, names)
+        hall.start_daemon()
+        deliver(hall, scripts, "exam")
+        (alert,) = eventually(lambda: hall.alerts)
         sample = save(tmp_path / "sample.json", hands[STAND_IN].page(160))
         assert command("sitting", "spot-check", alert["id"], sample).out.startswith("differ")
         command("sitting", "review", alert["id"], "--confirm", "--note", f"{names[ABSENT]} had left")

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from rig import BEN, SEVEN, STRANGER, ZOE, page_by
-from sitting_rig import open_sitting
+from rig import BEN, SEVEN, STRANGER, ZOE, corpus_pages, page_by
+from sitting_rig import open_sitting, write_plan
 
 from wid_stream.engine.gallery import SiteFit
 from wid_stream.engine.kinds import Kind
@@ -11,16 +11,15 @@ from wid_stream.engine.manners import MannerTally
 from wid_stream.engine.statistic import Statistic
 from wid_stream.engine.traits import Traits
 from wid_stream.exams.halls import confirming
+from wid_stream.ink.stroke import Stroke
 from wid_stream.lab.simulated import SimulatedWriter
 from wid_stream.writers.prompts import PROMPTS
 
 
 @pytest.fixture
 def start(desk, command, tmp_path):
-    def start(candidates, *options, name="hall"):
-        rows = "".join(f"{each},p{number},A{number}\n" for number, each in enumerate(candidates))
-        (plan := tmp_path / "hall.csv").write_text(f"candidate,pen,seat\n{rows}", encoding="utf-8")
-        ran = command("hall", "start", name, plan, *options)
+    def start(candidates, *options):
+        ran = command("hall", "start", "hall", write_plan(tmp_path, candidates), *options)
         desk.follow()
         return ran
 
@@ -147,7 +146,7 @@ def test_a_forgotten_hall_ends_after_a_day(start, desk, command):
 
 
 def test_the_dry_run_lists_who_lacks_which_manner(command, tmp_path):
-    (plan := tmp_path / "plan.csv").write_text(f"candidate,pen\n{ZOE},p0\n{BEN},p1\nNew,p2\n", encoding="utf-8")
+    plan = write_plan(tmp_path, [ZOE, BEN, "New"])
     lines = [line for line in command("sitting", "create", "e", plan, "--dry-run").out.splitlines() if "lacks" in line]
     assert [line.split()[3] for line in lines] == ["joined,", "capitals,", "figures,"]
     assert all(line.endswith(f": {BEN}; {ZOE}") for line in lines)
@@ -164,3 +163,20 @@ def test_the_tally_tells_print_from_joined_a_stretch_at_a_time():
 def test_the_prompts_ask_for_a_full_profile_within_ten_minutes():
     sizes = [len("".join(prompt.text.split())) for prompt in PROMPTS]
     assert (min(sizes) >= 120, sum(sizes) >= 800, sum(prompt.minutes for prompt in PROMPTS)) == (True, True, 10)
+
+
+@pytest.mark.shared
+def test_a_real_switch_between_print_and_joined_writing_neither_stops_nor_holds_back(start, desk, site, command):
+    def stroke_length(page):
+        return np.mean([len(points) for points in page])
+
+    def range_of_manner(pages):
+        return max(map(stroke_length, pages)) / min(map(stroke_length, pages))
+
+    pages = sorted(max(corpus_pages("ibm-dev"), key=range_of_manner), key=stroke_length)
+    start(["Ann"])
+    write(desk, p0=[Stroke.through(points) for points in pages[0][:350] + pages[-1][:150]])
+    assert command("pens", "list", "--json").records[0]["state"] == "recording"
+    assert not {"print", "joined"} & set(column(command, "lacks")["Ann"].split(", "))
+    assert "1 of 1 are enrolled" in command("hall", "confirm", "hall", "Ann").out
+    assert site.writers.details("Ann").manners[:2] == ["print", "joined"]

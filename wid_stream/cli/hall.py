@@ -106,14 +106,13 @@ def confirm(
 ) -> None:
     """Enroll everyone with enough ink, vouching that they wrote it. Ink that a check doubts is held back."""
     from wid_stream.exams.halls import confirming
+    from wid_stream.exams.halls.progress import progress
 
     if candidates and complete_only:
         raise typer.BadParameter("give candidates or --complete-only, but not both")
     site = open_site(data, config)
-    if candidates:
-        _report(site, name, confirming.confirm(site, name, candidates))
-    else:
-        _report(site, name, confirming.confirm_sound(site, name, complete_only))
+    wanted = candidates or confirming.with_enough_ink(progress(site, name), complete_only)
+    _report(site, name, confirming.confirm(site, name, wanted))
 
 
 @app.command()

@@ -57,7 +57,7 @@ class WebPens:
         self.port, self.store, self.revocations = port, store, revocations
         self.connected: dict[str, set[WebPen]] = defaultdict(set)
         self._finished: set[tuple[str, str]] = set()  # enrolling pens and devices that left with nothing waiting
-        self._enrolling_devices: dict[int, str] = {}  # by watch
+        self._enrolling_devices: dict[tuple[int, str], str] = {}  # by watch and pen: a hall may replace a pen
 
     async def serve(self, socket: WebSocket) -> None:
         """One connection, from its handshake to its end."""
@@ -76,7 +76,7 @@ class WebPens:
     async def collect_ink(self, pen: str) -> str | None:
         """Wait for the ink that an enrolling pen still holds. Returns a warning if some may be missing."""
         watch = self.enrollment_on(pen)
-        device = watch and await self.enrolling_device(watch)
+        device = watch and await self.enrolling_device(watch, pen)
         if not device:
             return None
         asked: set[WebPen] = set()
@@ -95,18 +95,20 @@ class WebPens:
     def enrollment_on(self, pen: str) -> int | None:
         """The watch of the pen's live enrollment, until that is confirmed or discarded."""
         assignments = self.port.view.directory.pen_assignments.get(pen, ())
-        return next((each.watch for each in assignments if not each.sitting), None)
+        latest = max((each for each in assignments if not each.sitting), key=lambda each: each.since, default=None)
+        return latest.watch if latest else None
 
-    async def enrolling_device(self, watch: int, writing: str | None = None) -> str | None:
+    async def enrolling_device(self, watch: int, pen: str, writing: str | None = None) -> str | None:
         """The device that wrote first for an enrollment. If none has yet, it is the one that is `writing` now."""
-        if watch not in self._enrolling_devices:
+        if (watch, pen) not in self._enrolling_devices:
             stored = await run_in_threadpool(read_evidence, self.store.journal, watch, 0, 2)
-            begun = next((found[1] for each in stored if (found := WEB_SESSION.match(each.session))), None)
+            sessions = [each.session for each in stored if each.pen == pen]
+            begun = next((found[1] for session in sessions if (found := WEB_SESSION.match(session))), None)
             if device := begun or writing:
                 watches = self.port.view.directory.watches
-                self._enrolling_devices = {key: it for key, it in self._enrolling_devices.items() if key in watches}
-                self._enrolling_devices.setdefault(watch, device)
-        return self._enrolling_devices.get(watch)
+                self._enrolling_devices = {key: it for key, it in self._enrolling_devices.items() if key[0] in watches}
+                self._enrolling_devices.setdefault((watch, pen), device)
+        return self._enrolling_devices.get((watch, pen))
 
     async def _converse(self, socket: WebSocket) -> None:
         hello = msgspec.json.decode(await asyncio.wait_for(_receive(socket), HELLO_WITHIN), type=Hello)
@@ -197,7 +199,7 @@ class WebPen:
         """Says so if another device with this pen's id is writing for an enrollment, which must hold one hand."""
         if not (watch := self._pens.enrollment_on(self.id)):
             return None
-        first = await self._pens.enrolling_device(watch, self.device if writing else None)
+        first = await self._pens.enrolling_device(watch, self.id, self.device if writing else None)
         return "another device is enrolling someone on this pen" if first not in (None, self.device) else None
 
 

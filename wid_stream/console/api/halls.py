@@ -1,5 +1,6 @@
 """Routes for enrolling a hall, and for adding a rehearsal's ink to profiles."""
 
+import asyncio
 from typing import Annotated
 
 import msgspec
@@ -170,13 +171,13 @@ async def show_a_halls_progress(console: Console, name: Name) -> Response:
 @router.post("/halls/{hall}/confirm")
 async def confirm_a_hall(console: Console, token: Administrator, name: Name, form: Confirmation) -> Outcome:
     """Enroll their ink, vouching that they wrote it. Ink that a check doubts is held back. It may take minutes."""
-
-    def confirm(site: Site) -> confirming.Confirmed:
-        if form.seats is None:
-            return confirming.confirm_sound(site, name, form.complete_only)
-        return confirming.confirm(site, name, form.seats)
-
-    return _outcome(*await console.change(token, confirm))
+    hall = await run_in_threadpool(progress, console.site, name)
+    wanted = set(confirming.with_enough_ink(hall, form.complete_only) if form.seats is None else form.seats)
+    # A pen in a browser may still hold some of its ink.
+    shortfalls = await asyncio.gather(*(console.pens.collect_ink(it.pen) for it in hall.seats if it.id in wanted))
+    outcome = _outcome(*await console.change(token, lambda site: confirming.confirm(site, name, wanted)))
+    outcome.warnings += filter(None, shortfalls)
+    return outcome
 
 
 @router.delete("/halls/{hall}", status_code=204)

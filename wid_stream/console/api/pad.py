@@ -83,9 +83,8 @@ async def what_the_pad_may_see(
         return as_json(state)
     state.verdict, state.candidates = verdict, candidates if token.role == "administrator" else None
     if console.pens.enrollment_on(pen):
-        for each in await run_in_threadpool(live_enrollment.recordings, console.store):
-            if each.pen == pen:
-                state.enrollment = each._asdict()
+        for each in await run_in_threadpool(live_enrollment.recordings, console.store, pen):
+            state.enrollment = each._asdict()
     return as_json(state)
 
 

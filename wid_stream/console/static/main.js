@@ -5,7 +5,9 @@ import { connection } from "./connection.js";
 import { pad } from "./pad/page.js";
 import { padPen } from "./pad/pen.js";
 import { access } from "./pages/access.js";
+import { cohorts } from "./pages/cohorts.js";
 import { evidence } from "./pages/evidence.js";
+import { halls } from "./pages/halls.js";
 import { live } from "./pages/live.js";
 import { reference } from "./pages/reference.js";
 import { sittings } from "./pages/sittings.js";
@@ -21,7 +23,10 @@ const PAGES = {
   Evidence: evidence,
   Access: access,
   API: reference,
+  Halls: halls,
+  Cohorts: cohorts,
 };
+const PARENTS = { Halls: "Writers", Cohorts: "Writers" }; // these are reached from there, and are not in the menu
 const ALLOWED = { administrator: Object.keys(PAGES), invigilator: ["Sittings", "API"], pad: ["Pad"] };
 
 const [main, nav, menu] = ["main", "nav", "#menu"].map((selector) => document.querySelector(selector));
@@ -40,8 +45,9 @@ async function show() {
   const [, wanted, key] = location.hash.split("/");
   const allowed = ALLOWED[me.role] ?? ["API"];
   const title = allowed.find((each) => each.toLowerCase() === wanted) ?? allowed[0];
-  const link = (each) => h("a", { href: `#/${each.toLowerCase()}`, "aria-current": each === title && "page" }, each);
-  fill(nav, allowed.length > 1 && allowed.map(link));
+  const current = PARENTS[title] ?? title;
+  const link = (each) => h("a", { href: `#/${each.toLowerCase()}`, "aria-current": each === current && "page" }, each);
+  fill(nav, allowed.length > 1 && allowed.filter((each) => !PARENTS[each]).map(link));
   menu.hidden = allowed.length === 1;
   document.title = `${title} · wid-stream`;
   const root = h("div.page");

@@ -11,7 +11,7 @@ from wid_stream.db.placements import place
 from wid_stream.engine.doubts import Doubt, likeness_doubts, own_doubts
 from wid_stream.engine.enrollment import Sample, find_styles
 from wid_stream.errors import UserError
-from wid_stream.exams.halls.progress import progress
+from wid_stream.exams.halls.progress import HallProgress
 from wid_stream.exams.halls.recording import find_seats, scrub
 from wid_stream.ink.pages import parts_of
 from wid_stream.ink.stroke import Drawn
@@ -40,10 +40,9 @@ class _Read(NamedTuple):
         return [file.analysis for file in self.ink.files]
 
 
-def confirm_sound(site: Installation, name: str, complete_only: bool = False) -> Confirmed:
-    """Confirm everyone who has enough ink or, with `complete_only`, those of them who lack no manner."""
-    ready = [seat for seat in progress(site, name).seats if seat.state == "enough ink"]
-    return confirm(site, name, [seat.id for seat in ready if not (complete_only and seat.lacks)])
+def with_enough_ink(hall: HallProgress, complete_only: bool = False) -> list[int]:
+    """The seats that are ready to be confirmed or, with `complete_only`, those of them that lack no manner."""
+    return [seat.id for seat in hall.seats if seat.state == "enough ink" and not (complete_only and seat.lacks)]
 
 
 def confirm(site: Installation, name: str, candidates: Collection[str | int]) -> Confirmed:

@@ -3,10 +3,11 @@
 import { api, pause, persistently } from "../api.js";
 import { showEvidence } from "../pages/evidence.js";
 import { nameField } from "../pages/naming.js";
+import { promptToCopy } from "../pages/prompts.js";
 import { reportEnrollment } from "../pages/writer.js";
 import { ask, button, count, fill, h, heading, notice, refill, sentence, toast } from "../ui.js";
 import { drawLetters } from "./letters.js";
-import { CUT_SHORT, cutShort, enrollmentPanel, sittingPanel, verdictPanel } from "./panel.js";
+import { CUT_SHORT, cutShort, enrollmentPanel, sittingPanel, STOPPED_IN_A_HALL, verdictPanel } from "./panel.js";
 import { padPen } from "./pen.js";
 import { pointerWarning, rememberEnrollment } from "./pointers.js";
 import { PROMPTS } from "./prompts.js";
@@ -23,6 +24,7 @@ export const pad = (root, page) => new Pad(root, page).run();
 class Pad {
   state = {};
   writers = null;
+  hallPrompts = null;
   pointers = new Set();
   letters = [];
   lettersFrom = 0; // how many of the sheet's strokes have been cut into letters
@@ -102,6 +104,7 @@ class Pad {
     const delivered = !pen.waiting;
     const state = await api("GET", "/pad", { query: { pen: pen.id, session }, signal });
     if (this.administrator) this.writers ??= await api("GET", "/writers", { signal });
+    if (state.enrollment?.hall) this.hallPrompts ??= await api("GET", "/prompts", { signal });
     if (session !== this.session) return;
     this.state = state;
     if (state.in_sitting && !state.enrollment) return;
@@ -141,7 +144,7 @@ class Pad {
 
   turnSheet(prompt = this.prompt) {
     this.earlierCharacters += this.letters.length;
-    this.prompt = prompt % PROMPTS.length;
+    this.prompt = prompt % (this.state.enrollment?.hall ? this.hallPrompts : PROMPTS).length;
     [this.letters, this.lettersFrom] = [[], 0];
     this.sheet.clear();
     this.draw();
@@ -217,6 +220,7 @@ class Pad {
   tools() {
     const { administrator, pen, session, finished, verdict } = this;
     const nextSheet = button("Next sheet", () => this.turnSheet());
+    if (this.state.enrollment?.hall) return [nextSheet, button("Next prompt", () => this.turnSheet(this.prompt + 1))];
     if (this.state.enrollment) {
       return [
         nextSheet,
@@ -236,6 +240,15 @@ class Pad {
     ];
   }
 
+  task() {
+    const { prompt, hallPrompts, state } = this;
+    if (!state.enrollment) return h("p.muted", "Write anything, in your everyday hand.");
+    if (!state.enrollment.hall)
+      return [h("h3", `Copy paragraph ${prompt + 1} of ${PROMPTS.length}`), h("p.prompt", PROMPTS[prompt])];
+    const { instruction, text } = hallPrompts[prompt];
+    return [h("h3", `${prompt + 1} of ${hallPrompts.length}. ${instruction}`), promptToCopy(text, "p.prompt")];
+  }
+
   /** The most pressing thing to tell the writer, as a tone and a text. */
   warning() {
     const { pen, state } = this;
@@ -250,7 +263,7 @@ class Pad {
       const cause = `The enrollment ended while this pad was cut off, so the profile may lack ${count(late, "stroke")}.`;
       return ["warn", `${cause} Enroll again under the same name to add to it.`];
     }
-    if (stopped) return ["warn", CUT_SHORT];
+    if (stopped) return ["warn", state.enrollment.hall ? STOPPED_IN_A_HALL : CUT_SHORT];
     const mixed = !state.in_sitting && pointerWarning([...this.pointers], Boolean(state.enrollment));
     return mixed ? ["warn", mixed] : null;
   }
@@ -259,20 +272,9 @@ class Pad {
     const { state, me, parts, prompt, pen, verdict, finished } = this;
     const { enrollment } = state;
     const characters = Math.max(this.earlierCharacters + this.letters.length, enrollment?.characters ?? 0);
-    const stage = [
-      Boolean(enrollment),
-      this.session,
-      pen.strokes > 0,
-      finished,
-      verdict?.characters > 0,
-      verdict?.final,
-    ];
+    const stage = [enrollment?.id, this.session, pen.strokes > 0, finished, verdict?.characters > 0, verdict?.final];
     refill(parts.tools, stage, () => this.tools());
-    refill(parts.task, [Boolean(enrollment), prompt], () =>
-      enrollment
-        ? [h("h3", `Copy paragraph ${prompt + 1} of ${PROMPTS.length}`), h("p.prompt", PROMPTS[prompt])]
-        : h("p.muted", "Write anything, in your everyday hand."),
-    );
+    refill(parts.task, [enrollment?.id, prompt], () => this.task());
     const warning = this.warning();
     refill(parts.warning, warning, () => warning && notice(...warning));
     const shown = { verdict, candidates: state.candidates, finished, nobodyEnrolled: this.writers?.length === 0 };

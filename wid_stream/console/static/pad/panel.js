@@ -54,7 +54,9 @@ export const cutShort = ({ state }) => !["recording", "stopped with enough ink"]
 export const CUT_SHORT =
   "Recording has stopped, so more writing adds nothing. Once this is saved or discarded, enroll again under the same name.";
 
-export function enrollmentPanel({ writer, state }, characters, me) {
+export const STOPPED_IN_A_HALL = "Recording has stopped, so more writing adds nothing. Ask whoever is supervising.";
+
+export function enrollmentPanel({ writer, state, hall }, characters, me) {
   return [
     h(
       "section",
@@ -63,26 +65,30 @@ export function enrollmentPanel({ writer, state }, characters, me) {
       h(
         "p.muted",
         state !== "recording" && `${sentence(state)}. `,
-        `It counts once ${me.role === "pad" ? "an administrator confirms" : "you save"} it.`,
+        `It counts once ${me.role === "pad" || hall ? "an administrator confirms" : "you save"} it.`,
       ),
     ),
-    cutShort({ state })
-      ? h("section", h("p.muted", "Only the ink from before that is kept, which may be less than a profile needs."))
-      : h(
-          "section",
-          progress(
-            "Quick profile",
-            characters,
-            me.quick_profile,
-            "One paragraph. Good for a shared tablet, or for trying this out.",
-          ),
-          progress(
-            "Full profile",
-            characters,
-            me.full_profile,
-            "Four paragraphs. Needed for an exam, where errors cost more.",
-          ),
-        ),
+    h("section", enrollmentProgress({ state, hall }, characters, me)),
+  ];
+}
+
+function enrollmentProgress({ state, hall }, characters, me) {
+  if (hall) return progress("Characters", characters, me.full_profile, "Copy every prompt, even once this is full.");
+  if (cutShort({ state }))
+    return h("p.muted", "Only the ink from before that is kept, which may be less than a profile needs.");
+  return [
+    progress(
+      "Quick profile",
+      characters,
+      me.quick_profile,
+      "One paragraph. Good for a shared tablet, or for trying this out.",
+    ),
+    progress(
+      "Full profile",
+      characters,
+      me.full_profile,
+      "Four paragraphs. Needed for an exam, where errors cost more.",
+    ),
   ];
 }
 

@@ -1,6 +1,7 @@
-// How a seat plan was read: which column is which, and the rows that came of it.
+// Asking for a seat plan, and showing how it was read: which column is which, and the rows that came of it.
 
-import { field, h, name, table } from "../ui.js";
+import { api } from "../api.js";
+import { ask, checkSize, field, fill, h, input, name, notice, table } from "../ui.js";
 
 const ROLES = {
   candidate: "Candidate's id or full name",
@@ -13,6 +14,7 @@ const ROLES = {
 };
 const GUESS = "guess";
 const MOST_ROWS = 500;
+const MOST_NAMED = 12;
 
 /** The choices that were made in `element`, as the API takes them. */
 export const chosenColumns = (element) =>
@@ -50,4 +52,65 @@ export function rowsAsRead({ rows }) {
       rows.length > MOST_ROWS && h("p", `and ${rows.length - MOST_ROWS} more`),
     )
   );
+}
+
+/** A notice with a list of texts, of which all but the first few are folded away. Nothing, if there are none. */
+export function listed(tone, title, items, gap = ", ") {
+  const rest =
+    items.length > MOST_NAMED &&
+    h("details", h("summary", `and ${items.length - MOST_NAMED} more`), items.slice(MOST_NAMED).join(gap));
+  return items.length > 0 && notice(tone, h("b", `${title}\n`), items.slice(0, MOST_NAMED).join(gap), rest);
+}
+
+const isUnchanged = (file) =>
+  file.arrayBuffer().then(
+    () => true,
+    () => false,
+  );
+
+/**
+ * Asks for a name, a seat plan and further `fields`, which `options(form)` turns into a query for `path`. The plan is
+ * checked first, and `findings(answer)` are shown. Only a second press, with nothing changed, makes anything.
+ */
+export function askForPlan(me, { title, label, path, fields, options, findings }) {
+  const [columns, outcome] = [h("div"), h("div.stack")];
+  const content = [
+    field("Name", input("title", { maxLength: 200 })),
+    field(
+      "Seat plan",
+      input("plan", { type: "file" }),
+      "CSV, xlsx, xls or ods, with the columns candidate, pen and seat.",
+    ),
+    fields,
+    columns,
+    outcome,
+  ];
+  let checked = false;
+  const setChecked = (value) => (submit.textContent = (checked = value) ? label : "Check the plan");
+  const submit = ask(title, content, "Check the plan", async (form) => {
+    const [body] = form.plan.files;
+    checkSize(body, me);
+    if (!(await isUnchanged(body))) return chooseAgain(form.plan);
+    const query = { name: form.title.value, ...options(form), column: chosenColumns(columns), dry_run: !checked };
+    const plan = await api("POST", path, { query, body });
+    if (plan.id) return (location.hash = `#${path}/${plan.id}`);
+    fill(columns, columnChoice(plan, query.column));
+    fill(outcome, findings(plan), rowsAsRead(plan));
+    setChecked(!plan.faults.length);
+    return false;
+  });
+  /** A browser may not read a file that was saved after it was chosen. The check follows as soon as it is chosen anew. */
+  function chooseAgain(control) {
+    control.value = "";
+    setChecked(false);
+    fill(outcome, notice("busy", "The plan has been saved since you chose it. Choose it again, and it is checked."));
+    control.addEventListener("change", () => submit.click(), { once: true });
+    control.click();
+    return false;
+  }
+  submit.form.oninput = ({ target }) => {
+    if (target.name === "plan") fill(columns);
+    setChecked(false);
+    fill(outcome);
+  };
 }

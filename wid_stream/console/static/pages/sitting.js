@@ -2,6 +2,7 @@
 
 import { api, download, repeat } from "../api.js";
 import { ask, badge, button, dialog, faultLine, fill, h, heading, name, notice, refill, when } from "../ui.js";
+import { addToProfiles } from "./rehearsal_ink.js";
 import { alertQueue } from "./sitting_alerts.js";
 import { seatBoard } from "./sitting_board.js";
 import { historyList } from "./sitting_parts.js";
@@ -58,7 +59,7 @@ function notices({ report, rehearsal_outcome: outcome, taking_ink: takingInk }) 
 
 function tools(view) {
   const { path, me } = view;
-  const { state, held, sitting: title, past_keep_time: overdue } = view.shown.report;
+  const { state, held, rehearsal, sitting: title, past_keep_time: overdue } = view.shown.report;
   const act = (method, leaf, body) => () => api(method, path + leaf, { body }).then(view.look);
   const asking = (label, text, action, look) => () =>
     ask(`${label} this sitting?`, h("p", text), `${label} the sitting`, action, look);
@@ -85,6 +86,7 @@ function tools(view) {
   return [
     administrator && state !== "open" && !held && button("Delete", remove, ".caution"),
     administrator && state === "closed" && button(held ? "Release the hold" : "Hold the evidence", hold),
+    administrator && state === "closed" && rehearsal && button("Add to profiles", () => addToProfiles(view)),
     state !== "closed" && button("Add a candidate", () => addCandidate(view)),
     button("History", () => dialog("History of the sitting", "", historyList(view.shown.report.history))),
     state !== "planned" && [report("csv"), report("json")],

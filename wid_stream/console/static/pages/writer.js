@@ -22,6 +22,7 @@ import {
   toast,
   when,
 } from "../ui.js";
+import { askForLastDay, keptUntil } from "./cohorts.js";
 import { askForGroups } from "./groups.js";
 import { inkViewer } from "./ink.js";
 import { writerNamed } from "./naming.js";
@@ -184,6 +185,7 @@ function overview({ me }, profile) {
           ? [badge(profile.profile), h("p", `${sentence(profile.advice)}${fit ? ", good for an exam" : ""}.`)]
           : badge("none", "no ink"),
         h("p", "Groups: ", name(groups.join(", ") || "none"), ". Route: ", route ? h("code", route) : "none", "."),
+        h("p", `Manners covered: ${profile.manners.join(", ") || "none"}. ${sentence(keptUntil(profile.last_day))}.`),
         styles.length > 0 && h("small", `Styles, with their characters: ${styles.join(", ")}`),
       ),
       h("span.gauge", meter(profile.characters, me.full_profile, "Characters"), count(profile.characters, "character")),
@@ -193,9 +195,12 @@ function overview({ me }, profile) {
 
 export async function writer(root, page) {
   const profile = await api("GET", `/writers/${page.key}`, { signal: page.signal });
+  const saveLastDay = (day) =>
+    api("PUT", `/writers/${profile.id}/expiry`, { body: { last_day: day } }).then(page.reload);
   const tools = [
     button("Rename", () => rename(page, profile)),
     button("Groups and route", () => askForGroups(page, profile)),
+    button("Expiry", () => askForLastDay(name(profile.name), profile.last_day, saveLastDay)),
     button("Merge", () => merge(profile)),
     button("Export", () => download(`/writers/${profile.id}/export`, `${profile.name}.zip`)),
     button("Erase", () => erase(page), ".caution"),

@@ -119,7 +119,9 @@ export async function writers(root, page) {
   const recordings = h("div.stack");
   const [fault, onFault] = faultLine();
   const tools = [
+    button("Cohorts", () => (location.hash = "#/cohorts")),
     button("Limit a pen", askForPenGroup),
+    button("Enroll a hall", () => (location.hash = "#/halls")),
     button("Enroll from a live pen", () => askForPen(look)),
     button("Enroll a class", () => askForClass(page)),
     button("Enroll from files", () => askForFiles(page), ".primary"),
