@@ -22,7 +22,7 @@ def watch(
     import aiomqtt
 
     from wid_stream.client.access import broker_nodes
-    from wid_stream.client.listen import listening
+    from wid_stream.client.listen import listening, run_client
     from wid_stream.client.trouble import explain
     from wid_stream.wire import Topics, topic_id
 
@@ -57,4 +57,4 @@ def watch(
                 await asyncio.sleep(1 if reached else 0)
 
     with suppress(KeyboardInterrupt):
-        asyncio.run(keep_listening())
+        run_client(keep_listening())

@@ -1,9 +1,10 @@
 """The consumer's side: verdicts, alerts and errors as they are published."""
 
+import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import aiomqtt
 
@@ -12,6 +13,13 @@ from wid_stream.errors import UserError
 from wid_stream.wire import Topics
 
 Heard = AsyncIterator[tuple[str, dict[str, Any]]]
+Result = TypeVar("Result")
+
+
+def run_client(work: Coroutine[Any, Any, Result]) -> Result:
+    """`asyncio.run` for code that uses aiomqtt, which cannot work on the default event loop of Windows."""
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        return runner.run(work)
 
 
 @asynccontextmanager

@@ -3,6 +3,9 @@
 Anyone on the machine may act as a pen. All else, such as reading names or ink, needs the password.
 """
 
+# amqtt ships no types.
+# mypy: allow-subclassing-any
+
 import asyncio
 import logging
 import re
@@ -89,7 +92,8 @@ class _Rewound(StreamReaderAdapter):
 
     async def read(self, n: int = -1) -> bytes:
         taken, self._start = self._start[:n], self._start[n:]
-        return taken + await super().read(n - len(taken))
+        rest: bytes = await super().read(n - len(taken))
+        return taken + rest
 
 
 async def _serve_client(broker: Broker, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

@@ -1,6 +1,5 @@
 """The checks of the broker: its files, and then each node."""
 
-import asyncio
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,7 +14,7 @@ from wid_stream.admin.doctor.finding import Finding, fault, ok, warning
 from wid_stream.admin.doctor.round_trip import round_trip
 from wid_stream.admin.doctor.window import check_window
 from wid_stream.client.access import Access, broker_nodes
-from wid_stream.client.listen import listening
+from wid_stream.client.listen import listening, run_client
 from wid_stream.client.trouble import connect_anonymously, explain
 from wid_stream.daemon.link import LinkError
 from wid_stream.db.store import absence
@@ -74,7 +73,7 @@ def _check_node(site: Site, node: Access) -> Iterator[Finding]:
             raise
         yield warning("no daemon runs, so neither does its broker")
         return
-    if not settings.broker and not asyncio.run(_may_read(settings, node)):
+    if not settings.broker and not run_client(_may_read(settings, node)):
         raise UserError(f"the broker at {node} does not know the password in {settings.data}; it is another daemon's")
     if expiry and (days := (expiry - time.time()) / DAY) < SOON:
         yield warning(f"the certificate of {node} runs out in {days:.0f} days; renew it")
@@ -82,18 +81,18 @@ def _check_node(site: Site, node: Access) -> Iterator[Finding]:
     if node.username not in (None, DAEMON):
         yield warning(f"no round trip: logging in as {node.username}, which is not {DAEMON}, might throw a daemon off")
         return
-    yield from asyncio.run(round_trip(settings, node))
+    yield from run_client(round_trip(settings, node))
     if settings.broker:
-        yield asyncio.run(check_window(node, Topics(settings.prefix)))
+        yield run_client(check_window(node, Topics(settings.prefix)))
     if settings.broker and node.username and not absence(settings):
-        if asyncio.run(_admits(replace(node, username=witness(accounts.in_force(site.store))))):
+        if run_client(_admits(replace(node, username=witness(accounts.in_force(site.store))))):
             yield ok(f"{node} has loaded the present accounts")
         else:
             yield fault(f"{node} has older accounts, so a revoked one may work; give it the present files, and reload")
 
 
 def _anonymous(settings: Settings, node: Access) -> Finding:
-    if not settings.broker and not asyncio.run(_may_read(settings, replace(node, username=None, password=None))):
+    if not settings.broker and not run_client(_may_read(settings, replace(node, username=None, password=None))):
         return ok(f"the embedded broker is at {node}, and shows names and ink only to those with its password")
     text = f"anyone who reaches {node} may read and write as any pen; `wid-stream broker-config` closes it"
     return warning(text) if is_loopback(node.host) and not settings.broker_user else fault(text)

@@ -1,5 +1,6 @@
 """The checks that need no broker: settings, store and models."""
 
+import os
 import shutil
 import stat
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ LITTLE_ROOM = 2**30
 def check_settings(site: Site) -> Iterator[Finding]:
     """Whether the secrets that the settings name load, and are private."""
     for file in filter(None, (getattr(site.settings, name) for name in CREDENTIALS)):
-        if file.exists() and file.stat().st_mode & stat.S_IROTH:
+        if os.name == "posix" and file.exists() and file.stat().st_mode & stat.S_IROTH:
             yield fault(f"others can read the secret in {file}; run: chmod o= {file}")
     check_exposure(site.settings)
     broker_nodes(site.settings)
