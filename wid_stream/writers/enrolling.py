@@ -26,10 +26,13 @@ class Enrollment:
     key: int = 0
     added: dict[int, str] = field(default_factory=dict)  # the file behind each new sample
     characters: int = 0  # in the whole profile
-    warnings: list[UserError] = field(default_factory=list)
+    repeated: list[str] = field(default_factory=list)  # the files that were enrolled already
+    doubts: list[UserError] = field(default_factory=list)  # what the check of the profile found
 
-    def warn(self, message: str, command_hint: str = "") -> None:
-        self.warnings.append(UserError(message, command_hint))
+    @property
+    def warnings(self) -> list[UserError]:
+        """All that whoever enrolled this should be told."""
+        return [*(UserError(f"{name} is already enrolled, and counts once") for name in self.repeated), *self.doubts]
 
 
 class AnalysedFile(NamedTuple):
@@ -104,7 +107,7 @@ def enroll_analysed(site: Installation, analysed: Iterable[AnalysedWriter]) -> l
     for group in site.progress(list(in_batches(enrolled, WRITERS_AT_ONCE)), "Checking profiles"):
         for enrollment, checked in zip(group, check(site, [each.key for each in group]), strict=True):
             enrollment.characters = checked.characters
-            enrollment.warnings += checked.warnings()
+            enrollment.doubts = checked.warnings()
     return done
 
 
@@ -115,7 +118,7 @@ def _store(galleries: Galleries, edit: Edit, writer: AnalysedWriter) -> Enrollme
     digests = samples.digests_of(edit.connection, done.key)
     for name, ink, analysis in writer.files:
         if ink.digest in digests:
-            done.warn(f"{name} is already enrolled, and counts once")
+            done.repeated.append(name)
             continue
         digests.add(ink.digest)
         samples.add(edit.connection, done.key, ink, name)

@@ -1,5 +1,6 @@
 """Routes for tokens and the audit log."""
 
+import time
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request
@@ -80,7 +81,9 @@ class Entry(BaseModel):
 
 
 def _granted(token: Token) -> Granted:
-    created, revoked = iso_time(token.created_at), iso_time(token.revoked_at) if token.revoked_at else None
+    expired_at = token.expires_at if token.expires_at and token.expires_at < time.time() else None
+    ended_at = token.revoked_at or expired_at  # the first start's link, if nobody used it
+    created, revoked = iso_time(token.created_at), iso_time(ended_at) if ended_at else None
     return Granted(id=token.id, label=token.label, role=token.role, pen=token.pen, created=created, revoked=revoked)
 
 

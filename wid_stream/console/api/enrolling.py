@@ -152,6 +152,6 @@ def _enrolled(done: enrolling.Enrollment, files: list[FileOutcome]) -> Enrolled:
         characters=done.characters,
         profile=enrolling.quality(done.characters),
         advice=enrolling.advice(done.characters),
-        warnings=[each.message for each in done.warnings],
+        warnings=[each.message for each in done.doubts],
         files=files,
     )

@@ -39,6 +39,7 @@ export const standing = ({ characters, advice }) => `${count(characters, "charac
 class Enrollment {
   answer = null; // the daemon's latest
   warnings = [];
+  #earlier = null; // the samples that they had before, whose files may have the same names
 
   constructor({ id, name, files, groups }) {
     Object.assign(this, { id, name, groups });
@@ -64,7 +65,7 @@ class Enrollment {
     await pause(500); // the daemon may be storing them this instant
     const id =
       this.id ?? (await api("GET", "/writers")).find((each) => each.name === this.name.normalize("NFC").trim())?.id;
-    const samples = id ? (await api("GET", `/writers/${id}`)).samples : [];
+    const samples = (await samplesOf(id)).filter((each) => this.#earlier?.every((old) => old.id !== each.id));
     for (const item of unsure)
       mark([item], samples.some((each) => each.file === item.file.name) ? "enrolled" : "not enrolled");
   }
@@ -94,6 +95,7 @@ class Enrollment {
       mark(batch, "sending");
       draw();
       try {
+        this.#earlier ??= await samplesOf(this.id, signal);
         const files = batch.map((each) => each.file);
         const [path, query] = this.id ? [`/writers/${this.id}/samples`, {}] : ["/writers", { name: this.name }];
         this.answer = await api("POST", path, { ...(await together(files, query)), signal });
@@ -120,6 +122,8 @@ class Enrollment {
     });
   }
 }
+
+const samplesOf = async (id, signal) => (id ? (await api("GET", `/writers/${id}`, { signal })).samples : []);
 
 function mark(items, outcome, detail = null) {
   for (const item of items) Object.assign(item, { outcome, detail });
