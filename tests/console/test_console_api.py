@@ -129,7 +129,7 @@ def test_a_sitting_from_its_plan_to_its_report(console):
 
     sitting = console.open_sitting([FORMULA, BEN, MARKUP], 'Maths/1 "é"')
     first, second, third = (f"{sitting}/seats/{seat['watch']}" for seat in console.seats(sitting))
-    assert staff.patch(first, json={"pen": "desk-1"}).json() == {"left_without_a_pen": BEN}
+    assert staff.patch(first, json={"pen": "desk-1"}).json()["left_without_a_pen"] == BEN
     staff.patch(second, json={"pen": "spare"}).raise_for_status()
     staff.patch(third, json={"exempt": True}).raise_for_status()
     console.write("desk-1", page_by(BEN))

@@ -12,6 +12,7 @@ from wid_stream.exams import alerts
 from wid_stream.exams.pins import pinned_context
 from wid_stream.exams.report import sitting_report
 from wid_stream.ink.stroke import Ink
+from wid_stream.writers.export import export_writer
 
 
 def pack(command, path, candidate, *options):
@@ -48,6 +49,9 @@ def test_a_pack_is_whole_and_the_candidates_copy_names_nobody_else(exam, site, c
 
     assert len(names_in(files)) == 4
     assert names_in(pack(command, tmp_path / "own.zip", ZOE, "--for-candidate")) == [ZOE]
+    exported = export_writer(site.store, ZOE)
+    (check,) = msgspec.json.decode(exported["writer.json"])["evidence"][0]["spot_checks"]
+    assert (check["outcome"], exported[check["ink"]]) == ("differ", files["ink/spot-check-1.json"])
     assert "exists already" in command("sitting", "appeal", "exam", ZOE, "--out", tmp_path / "own.zip").err
     assert b"No ink is held" in pack(command, tmp_path / "empty.zip", SEVEN)["appeal.html"]
 

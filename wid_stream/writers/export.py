@@ -6,7 +6,7 @@ from wid_stream import blobs
 from wid_stream.db import feed, groups, samples, watches, writers
 from wid_stream.db.evidence import read_evidence
 from wid_stream.db.findings import episodes_of
-from wid_stream.db.reviews import reviews_of
+from wid_stream.db.reviews import reviews_of, sample_of, spot_checks_of
 from wid_stream.db.store import Store
 from wid_stream.ink.stroke import Ink, Stroke
 from wid_stream.wire import iso_time
@@ -25,7 +25,9 @@ def export_writer(store: Store, name: str) -> dict[str, bytes]:
     for watch in watched:
         strokes = [blobs.load(row.ink, Stroke) for row in read_evidence(store.journal, watch.id) if row.ink]
         files[path := f"evidence/{watch.id}.json"] = msgspec.json.encode(Ink(strokes))
-        held.append({"sitting": watch.sitting, "ink": path, "alerts": _alerts(store, watch.id)})
+        checks, written = _spot_checks(store, watch.id)
+        files |= written
+        held.append({"sitting": watch.sitting, "ink": path, "alerts": _alerts(store, watch.id), "spot_checks": checks})
     log = [
         {"time": iso_time(entry.at), "actor": entry.actor, "action": entry.action, "detail": entry.detail}
         for entry in writers.audit_log(store, about=name)
@@ -37,13 +39,29 @@ def export_writer(store: Store, name: str) -> dict[str, bytes]:
     return files
 
 
-def _alerts(store: Store, watch: int) -> list[dict[str, str | None]]:
+def _alerts(store: Store, watch: int) -> list[dict[str, object]]:
     """A watch's alerts, without who else it may have been: that is the other person's data."""
     with store.registry.reading() as connection:
-        latest = {each.finding: each for each in reviews_of(connection, [watch])}
-    listed = []
+        every = reviews_of(connection, [watch])
+    listed: list[dict[str, object]] = []
     for episode in episodes_of(store.journal, [watch]):
-        review = latest.get(episode.alert.number)
-        judged = "unreviewed" if not review else "confirmed" if review.confirmed else "dismissed"
-        listed.append({"alert": episode.kind, "review": judged, "note": review.note if review else None})
+        *earlier, latest = [
+            {"review": "confirmed" if each.confirmed else "dismissed", "note": each.note}
+            for each in every
+            if each.finding in episode.numbers
+        ] or [{"review": "unreviewed", "note": None}]
+        listed.append({"alert": episode.kind, **latest, "earlier_reviews": earlier})
     return listed
+
+
+def _spot_checks(store: Store, watch: int) -> tuple[list[dict[str, object]], dict[str, bytes]]:
+    """A watch's spot checks, and the file of each one's sample."""
+    listed: list[dict[str, object]] = []
+    files = {}
+    with store.registry.reading() as connection:
+        for check in spot_checks_of(connection, [watch]):
+            listed.append({"time": iso_time(check.started_at), "outcome": check.outcome, "note": check.note})
+            if ink := sample_of(connection, check.id):
+                listed[-1]["ink"] = path = f"evidence/spot-check-{check.id}.json"
+                files[path] = msgspec.json.encode(Ink(samples.strokes_of(ink)))
+    return listed, files
