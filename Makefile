@@ -24,7 +24,7 @@ test: $(LIGHT)/installed
 
 test-all: lint system test-oldest $(NATS) $(AXE) $(EXTRAS)/installed
 	$(FULL)/bin/pytest -q -m "not extras"
-	$(EXTRAS)/bin/pytest -q -m extras tests/formats tests/test_plugins.py
+	$(EXTRAS)/bin/pytest -q -m extras tests/formats tests/plugin/test_plugins.py
 
 # Python links to two functions that the old SQLite lacks and we never call, so the system's is loaded behind it.
 test-oldest: $(OLDEST)/installed $(OLDEST_SQLITE)
