@@ -181,6 +181,8 @@ def test_a_whole_sitting_on_real_ink(site, command, tmp_path):
         sent = dict.fromkeys(hands, 0)
         for page in range(4, 8):
             if page == 6:
+                # Ink that is still on its way when the pen changes hands would be flagged.
+                eventually(lambda: hall.acknowledged("p4") == sent["p4"])
                 command("sitting", "move", "exam", "c4", "--pen", "spare")
                 hall.kill_daemon()
             for pen, writers in hands.items():

@@ -10,7 +10,6 @@ from collections.abc import Collection
 from typing import Any
 
 import msgspec
-import numpy as np
 import sqlalchemy as sql
 
 from wid_stream import blobs
@@ -34,8 +33,8 @@ class Activity(msgspec.Struct):
         index = bisect_left(self.marks, position, key=lambda mark: mark[0])
         if not (around := self.marks[max(index - 1, 0) : index + 1]):
             return self.runs[-1][1] if self.runs else 0.0
-        positions, times = zip(*around, strict=True)
-        return float(np.interp(position, positions, times))
+        (before, since), (after, until) = around[0], around[-1]
+        return since + (until - since) * (position - before) / (after - before) if before < after else until
 
     def add_mark(self, position: int, when: float) -> None:
         """Note a stroke's time. Positions must rise."""

@@ -128,7 +128,8 @@ def _about_coverage(facts: SeatFacts) -> Iterator[OpenQuestion]:
     if activity.flagged > min(MOST_UNJUDGED, (1 - facts.confirming_share) * activity.strokes):
         texts.append(f"{activity.flagged} of its strokes are kept unscored, since it is unclear whose they are.")
     drawings = [each.stop - each.first for each in facts.strip if each.cause == "not_writing"]
-    if (drawn := max(drawings, default=0)) > MOST_UNJUDGED:
+    # Flagged strokes leave the same gap in the strip as a drawing does.
+    if (drawn := max(drawings, default=0) - activity.flagged) > MOST_UNJUDGED:
         texts.append(f"{drawn} strokes in a row are not handwriting, so nothing shows who made them.")
     for stretch in facts.unverified:
         if stretch.spot_check == "differ":

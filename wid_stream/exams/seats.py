@@ -132,7 +132,7 @@ def _make_room(
     if pen and sitting.opened_at and all(other.now.pen != pen for other in others):
         require_free(edit.connection, [pen])
     warnings, holder = [], None
-    for other in others:
+    for other in sorted(others, key=lambda each: each.name):
         now = other.now
         has_pen, has_seat = bool(pen) and now.pen == pen, bool(seat) and now.seat.casefold() == seat.casefold()
         if has_pen and other is not unwarned:
