@@ -87,7 +87,7 @@ class Inbox:
                 batch.owed[entry.link].append(entry.number)
         return batch
 
-    def _admit(self, pen: str, payload: bytes, as_json: bool) -> Received:
+    def _admit(self, pen: str, payload: bytes | bytearray, as_json: bool) -> Received:
         """The message or, if there is no room, only what is needed to tell its pen so."""
         if self._bytes > MOST_BYTES or len(self._entries) >= MOST_MESSAGES:
             return Received(pen, None)

@@ -59,7 +59,7 @@ class Listeners:
         for message in messages:
             pen, leaf = self._topics.split(message.topic)
             if leaf != "writer":
-                self.tell(pen, leaf, message.payload)
+                self.tell(pen, leaf, bytes(message.payload))
             elif copy := pens_copy(msgspec.json.decode(message.payload), directory):
                 self.tell(pen, "verdict", copy)
 

@@ -124,6 +124,8 @@ class Service:
         trouble = None
         if fault:
             trouble = f"ink cannot be stored: {fault}"
+        elif not connections.connected and self.site.store.shared and not writer.claims.quota:
+            trouble = "it stands by, while another daemon serves the pens"
         elif not connections.connected:
             trouble = connections.trouble or "the broker has not been reached"
         warnings = [RIVAL] if self._rivals.found else []
@@ -181,7 +183,7 @@ class Service:
             if link.role.partition is None:
                 self._listeners.hear(link.read(), self.view.directory)
             else:
-                self._inbox.fill(link, link.read())
+                self._inbox.fill(link, self._rivals.without_answers(link.read()))
         if self._inbox.dropped:
             self._core.metrics.refusals.labels("overloaded").inc(self._inbox.dropped)
             self._inbox.dropped = 0
