@@ -14,23 +14,28 @@ SYSTEM_PROGRAMS = mosquitto mosquitto_pub pg_ctlcluster chromium systemd-analyze
 # The accessibility check that the browser tests run in every page.
 AXE = node_modules/axe-core/axe.min.js
 
-.PHONY: demo test test-all test-oldest lint system clean
+SLOW = shared or system or train
+PYTEST = pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+
+.PHONY: demo test test-all test-slow test-oldest lint system clean
 
 demo: $(LIGHT)/installed
 	$(LIGHT)/bin/wid-stream demo
 
 test: $(LIGHT)/installed
-	$(LIGHT)/bin/pytest -q -m "not (shared or system or train or extras)"
+	$(LIGHT)/bin/$(PYTEST) -m "not ($(SLOW) or extras)"
 
-test-all: lint system test-oldest $(NATS) $(AXE) $(EXTRAS)/installed
-	$(FULL)/bin/pytest -q -m "not extras"
+test-all: test test-slow
+
+test-slow: lint system test-oldest $(NATS) $(AXE) $(EXTRAS)/installed
+	$(FULL)/bin/$(PYTEST) -m "($(SLOW)) and not extras"
 	$(EXTRAS)/bin/pytest -q -m extras tests/formats tests/plugin/test_plugins.py
 
 # Python links to two functions that the old SQLite lacks and we never call, so the system's is loaded behind it.
 test-oldest: $(OLDEST)/installed $(OLDEST_SQLITE)
 	export LD_PRELOAD="$$(echo $(CURDIR)/$(OLDEST_SQLITE)/usr/lib/*/libsqlite3.so.0 /usr/lib/*/libsqlite3.so.0)"; \
 	$(OLDEST)/bin/python -c "import sqlite3; assert sqlite3.sqlite_version_info < (3, 35)" && \
-	$(OLDEST)/bin/pytest -q -m "not (shared or system or train or extras)" $(OLDEST_TESTS)
+	$(OLDEST)/bin/$(PYTEST) -m "not ($(SLOW) or extras)" $(OLDEST_TESTS)
 
 lint: $(FULL)/installed
 	$(FULL)/bin/ruff check .

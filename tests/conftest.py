@@ -77,5 +77,6 @@ def command(site, capsys, monkeypatch):
 
 def pytest_sessionfinish(session):
     """Tests are chosen by marker, so a skip can only hide something."""
-    if session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped"):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
