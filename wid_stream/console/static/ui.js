@@ -177,13 +177,20 @@ export function table(header, rows) {
   return h("div.card.table", h("table", h("thead", h("tr", titles)), h("tbody", body)));
 }
 
+/** Gives the focus to the one button that has taken the place of `opener` in a redrawn page, or else to the page. */
+function refocus(opener) {
+  const main = document.querySelector("main");
+  const alike = [...main.querySelectorAll("button")].filter((each) => each.textContent === opener?.textContent);
+  (alike.length === 1 ? alike[0] : main).focus({ preventScroll: true });
+}
+
 /** A modal dialog. Its `closed` is a signal that aborts when it is closed in any way. */
 export function dialog(title, look, ...children) {
-  const closing = new AbortController();
+  const [closing, opener] = [new AbortController(), document.activeElement];
   function onclose() {
     closing.abort();
     element.remove();
-    if (document.activeElement === document.body) document.querySelector("main").focus({ preventScroll: true });
+    if (document.activeElement === document.body) refocus(opener);
   }
   const element = h(`dialog${look}`, { "aria-label": title, onclose, closed: closing.signal });
   const close = h("button.plain.close", { onclick: () => element.close(), "aria-label": "Close" }, "✕");
