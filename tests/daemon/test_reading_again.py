@@ -131,6 +131,14 @@ def test_damaged_strokes_are_reported_and_stop_nothing(desk, site):
     assert [(each.first, each.stop, each.cause) for each in summary_of(desk, watch).unread] == [(0, 3, "damaged")]
 
 
+def test_damaged_totals_are_counted_again(desk, site):
+    seat(desk, {ZOE: "p"})
+    desk.send("p", OWN[:5])
+    desk.wait(31)
+    damage(site, schema.activities, "content")
+    assert seat_report(site, "exam", ZOE).strokes == 5
+
+
 def test_a_watchs_snapshot_catches_up_when_its_ink_pauses(desk):
     watch = seat(desk, {ZOE: "p"})[ZOE]
     desk.send("p", OWN[:10])

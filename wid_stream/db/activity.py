@@ -7,6 +7,7 @@ that came since. Evidence is only ever appended to, and totals that are missing 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -67,15 +68,19 @@ def store_totals(journal: Database, watches: Collection[int]) -> None:
 
 
 def _read(journal: Database, watches: Collection[int]) -> tuple[dict[int, Activity], dict[int, int]]:
-    """Also where the evidence ends, for each watch whose stored totals are behind it."""
+    """Each watch's totals; and where the evidence ends, for each watch whose stored totals are behind it."""
     own = activities.c.watch_id.in_(watches)
     since = (activities.c.watch_id == evidence.c.watch_id) & (activities.c.cursor <= evidence.c.position)
     with journal.reading() as connection:
-        stored = dict(connection.execute(sql.select(activities.c.watch_id, activities.c.content).where(own)).all())
+        stored = {}
+        for watch, content in connection.execute(sql.select(activities.c.watch_id, activities.c.content).where(own)):
+            with suppress(*blobs.DAMAGE):  # they are then counted again
+                stored[watch] = blobs.load(content, Activity)
+        own = activities.c.watch_id.in_(stored)
         untotalled = evidence.c.watch_id.in_(set(watches) - stored.keys())
         queries = _by_minute().select_from(activities.join(evidence, since)).where(own), _by_minute().where(untotalled)
         minutes = [row for query in queries for row in connection.execute(query).all()]
-    found = {watch: blobs.load(stored[watch], Activity) if watch in stored else Activity() for watch in watches}
+    found = {watch: stored.get(watch) or Activity() for watch in watches}
     cursors: dict[int, int] = {}
     marks: dict[int, list[tuple[int, float]]] = defaultdict(list)
     for watch, counts, first, last, strokes, lowest, highest in minutes:
