@@ -148,3 +148,16 @@ def test_an_enrollment_does_not_go_idle_while_its_pen_is_cut_off(tmp_path):
         console.admin.put("/enrollments/other", json={"name": "Idle"}).raise_for_status()
         eventually(lambda: states()["other"] != "recording")
         assert states()[PAD_PEN] == "recording"
+
+
+def test_a_halls_replacement_pen_may_be_on_another_device(console):
+    strokes, plan = page_by(STRANGER)[:5], f"candidate,pen\nNew,{PAD_PEN}"
+    hall = f"/halls/{console.admin.post('/halls', params={'name': 'Main'}, content=plan).json()['id']}"
+    with socket(console, issue(console)) as pen:
+        pen.write(strokes)
+        pen.until("ack", next=len(strokes))
+    (seat,) = console.admin.get(hall).json()["hall"]["seats"]
+    console.admin.post(f"{hall}/seats/{seat['id']}/resume", json={"pen": "spare"}).raise_for_status()
+    with socket(console, issue(console, pen="spare"), "spare", OTHER) as spare:
+        spare.write(strokes)
+        assert spare.until("ack", next=len(strokes))["session"] == spare.session

@@ -35,6 +35,7 @@ def test_three_hundred_candidates(site, command, tmp_path):
     hands = [SimulatedWriter(100 + number) for number in range(CANDIDATES)]
     # Only the seat that is looked into gets a full profile, and enough ink for a verdict.
     prompted = {f"p{number}": hand.page(600 if number == STAND_IN else 40) for number, hand in enumerate(hands)}
+    assert site.writers.list() == []
     assert command("hall", "start", "hall", write_plan(tmp_path, names)).status == 0
     scripts = {f"p{number}": hand.page(15) for number, hand in enumerate(hands) if number != ABSENT}
     scripts[f"p{STAND_IN}"] = hands[STAND_IN].page(200) + SimulatedWriter(99).page(200)

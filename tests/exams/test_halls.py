@@ -127,6 +127,13 @@ def test_someone_who_is_erased_while_the_ink_is_read_stays_erased(start, desk, s
     assert "Ann" not in command("writers", "list").out
 
 
+def test_a_stopped_pen_that_a_sitting_has_taken_cannot_resume(start, desk, command, tmp_path):
+    start(["Ann"])
+    desk.wait(3601)
+    open_sitting(command, tmp_path, [ZOE])
+    assert "in use in an open sitting" in command("hall", "resume", "hall", "Ann").err
+
+
 def test_no_pen_starts_unless_all_can(start, command, tmp_path):
     open_sitting(command, tmp_path, [ZOE])
     assert "p0 is in use in an open sitting" in start(["Ann", "Bo"]).out

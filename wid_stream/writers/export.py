@@ -3,7 +3,7 @@
 import msgspec
 
 from wid_stream import blobs
-from wid_stream.db import feed, groups, samples, watches, writers
+from wid_stream.db import cohorts, feed, groups, samples, watches, writers
 from wid_stream.db.evidence import read_evidence
 from wid_stream.db.findings import episodes_of
 from wid_stream.db.reviews import reviews_of, sample_of, spot_checks_of
@@ -18,6 +18,7 @@ def export_writer(store: Store, name: str) -> dict[str, bytes]:
         connection, key = edit.connection, writers.key_of(edit.connection, name)
         edit.record("export", key)
         about = {"name": name, "groups": groups.groups_of(connection, key), "route": groups.route_of(connection, key)}
+        about["expires"] = iso_time(expires_at) if (expires_at := cohorts.expiry_of(connection, key)) else None
         enrolled, watched = samples.samples_of(connection, key), watches.watches_of(connection, key)
     files = {f"samples/{each.id}.json": msgspec.json.encode(Ink(samples.strokes_of(each.ink))) for each in enrolled}
     origins = {f"samples/{each.id}.json": {"file": each.file, "merged_from": each.merged_from} for each in enrolled}

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from wid_stream.db import erasure, watches, writers
 from wid_stream.db.database import Connection
-from wid_stream.db.directory import Directory
+from wid_stream.db.directory import Directory, pen_assignments
 from wid_stream.db.evidence import END, last_evidence
 from wid_stream.db.findings import findings_of
-from wid_stream.db.placements import new_watch, pens_in_use, place
+from wid_stream.db.placements import new_watch, place
 from wid_stream.db.snapshots import WatchSummary, read_watch_summaries
 from wid_stream.db.store import Store
 from wid_stream.db.watches import EnrollingPen
@@ -49,11 +49,12 @@ def start(site: Installation, pen: str, name: str) -> None:
 def pen_faults(connection: Connection, pens: Collection[str], watch: int | None = None) -> list[str]:
     """Why these pens cannot begin to record, for a new enrollment or for the one in `watch`."""
     holders = {each.assignment.pen: each.assignment.watch for each in watches.enrolling_pens(connection)}
-    in_use, faults = pens_in_use(connection), []
+    in_use = {each.pen for each in pen_assignments(connection) if each.until == inf and each.watch != watch}
+    faults = []
     for pen in pens:
         if pen in holders and holders[pen] != watch:
             faults.append(f"the pen {pen} has an enrollment that is neither confirmed nor discarded")
-        elif pen in in_use and pen not in holders:
+        elif pen in in_use:
             faults.append(f"the pen {pen} is in use in an open sitting")
     return faults
 
@@ -109,7 +110,8 @@ def _recording(enrolling: EnrollingPen, summary: WatchSummary) -> Recording:
     assignment = enrolling.assignment
     state = "recording"
     if assignment.until < inf:
-        state = _reason_to_stop(enrolling, summary) or "stopped when idle"
+        # A doubt stops a hall's pen too.
+        state = _reason_to_stop(enrolling, summary) or ("stopped" if enrolling.hall else "stopped when idle")
     return Recording(
         assignment.watch, assignment.pen, enrolling.name, summary.characters, state, enrolling.hall, summary.manners
     )

@@ -68,7 +68,7 @@ export function showSeat(view, id) {
     seat.candidate,
     hasInk ? ".with-ink" : "",
     h("div", seatBadge(seat.state)),
-    h("p", facts, `${count(seat.characters, "character")} of the ${view.me.full_profile} needed. ${lacks(seat)}.`),
+    h("p", facts, `${count(seat.characters, "character")}; a full profile has ${view.me.full_profile}. ${lacks(seat)}.`),
     seat.doubts.map((doubt) => notice("warn", doubt)),
     hasInk && viewer.element,
     h("div.faults", { role: "alert" }),
