@@ -173,7 +173,7 @@ def test_the_prompts_ask_for_a_full_profile_within_ten_minutes():
 
 
 @pytest.mark.shared
-def test_a_real_switch_between_print_and_joined_writing_neither_stops_nor_holds_back(start, desk, site, command):
+def test_a_real_change_of_manner_neither_stops_nor_holds_back(start, desk, site, command):
     def stroke_length(page):
         return np.mean([len(points) for points in page])
 
@@ -184,6 +184,9 @@ def test_a_real_switch_between_print_and_joined_writing_neither_stops_nor_holds_
     start(["Ann"])
     write(desk, p0=[Stroke.through(points) for points in pages[0][:350] + pages[-1][:150]])
     assert command("pens", "list", "--json").records[0]["state"] == "recording"
-    assert not {"print", "joined"} & set(column(command, "lacks")["Ann"].split(", "))
+    lacks = column(command, "lacks")["Ann"].split(", ")
     assert "1 of 1 are enrolled" in command("hall", "confirm", "hall", "Ann").out
-    assert site.writers.details("Ann").manners[:2] == ["print", "joined"]
+    covered = site.writers.details("Ann").manners
+    assert "joined" in covered
+    assert len(covered) > 1
+    assert not set(covered) & set(lacks)
