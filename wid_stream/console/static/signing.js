@@ -3,7 +3,7 @@
 import { api, persistently, token } from "./api.js";
 import { button, field, h, input, notice } from "./ui.js";
 
-const NOT_IN_FORCE = "That link or token does not work: it is cut off, mistyped, revoked, or a first link that was used or is over an hour old.";
+const NOT_IN_FORCE = "That link or token does not work: it is cut off, mistyped or revoked. A first link works once, within an hour.";
 
 async function signInWith(text) {
   const [secret] =
