@@ -91,8 +91,8 @@ def _read(journal: Database, watches: Collection[int]) -> tuple[dict[int, Activi
         elif strokes:
             activity.add_run(first, last)
             marks[watch] += [(lowest, first), (highest, last)]
-    for watch, own in marks.items():
-        for mark in sorted(own):
+    for watch, new_marks in marks.items():
+        for mark in sorted(new_marks):
             found[watch].add_mark(*mark)
     return found, cursors
 

@@ -46,11 +46,12 @@ def _alerts(store: Store, watch: int) -> list[dict[str, object]]:
         every = reviews_of(connection, [watch])
     listed: list[dict[str, object]] = []
     for episode in episodes_of(store.journal, [watch]):
-        *earlier, latest = [
+        reviews: list[dict[str, str | None]] = [
             {"review": "confirmed" if each.confirmed else "dismissed", "note": each.note}
             for each in every
             if each.finding in episode.numbers
-        ] or [{"review": "unreviewed", "note": None}]
+        ]
+        *earlier, latest = reviews or [{"review": "unreviewed", "note": None}]
         listed.append({"alert": episode.kind, **latest, "earlier_reviews": earlier})
     return listed
 

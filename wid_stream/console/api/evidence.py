@@ -20,8 +20,10 @@ async def _page(console: Backend, token: Token, gather: Callable[[], cases.Case]
     def draw() -> str:
         page = render(console.site, case := gather())
         with console.site_of(token).store.editing() as edit:  # it shows someone's handwriting
-            for writer in case.concerns or [None]:
+            for writer in case.concerns:
                 edit.record("view evidence", writer, case.reference)
+            if not case.concerns:
+                edit.record("view evidence", detail=case.reference)
         return page
 
     return HTMLResponse(await console.read_ink(draw))

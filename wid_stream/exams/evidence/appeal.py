@@ -42,6 +42,7 @@ def appeal_pack(site: Installation, name: str, candidate: str | int, for_candida
     files, drawings, scored = _ink(site, seat)
     digests = {path: _digest(content) for path, content in files.items()} | _model_digests(site, sitting, seat, context)
 
+    pages: list[tuple[str, int | None]]
     pages = [(f"alert-{number}.html", int(each.id.partition("/")[2])) for number, each in enumerate(about.alerts, 1)]
     for path, count in (pages or [("seat.html", None)]) if scored else ():
         files[path] = page.render(site, cases.of_seat(site, seat.watch, count, for_candidate)).encode()

@@ -89,7 +89,8 @@ def _doubts(site: Installation, read: Sequence[_Read]) -> dict[int, list[Doubt]]
         raise UserError(f"{gallery.toolkit.name} is not calibrated, so it cannot check ink; run `wid-stream calibrate`")
     # A person's own ink is not compared under the site's fit, which plays down what varies within a profile.
     blank, batches = galleries.blank(gallery.weights), list(in_batches(read, WRITERS_AT_ONCE))
-    doubts, profiles = {}, []
+    doubts: dict[int, list[Doubt]] = {}
+    profiles = []
     for batch in site.progress(batches, "Checking ink"):
         stored = galleries.samples_of([each.seat.writer for each in batch])
         pairs = [(each, list(stored[each.seat.writer].values())) for each in batch]
