@@ -1,4 +1,4 @@
-"""The matcher `letters`: the published method, with each letter described by the style network."""
+"""The matcher `letters`: the published method, with each letter described by the network `robust`."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from wid_neural.network import Network
+from wid_neural.hand_network import HandNetwork
 from wid_neural.packing import STRIDE
-from wid_neural.style import style_steps
 from wid_stream import Floats, Ints, Piece, PrototypeMatcher
 
 
@@ -19,12 +18,12 @@ class Letters(PrototypeMatcher):
     beta = 6.0
 
     def __init__(self, models: Path | None = None) -> None:
-        self.network = Network(models, "style.onnx", "letters.npz")
+        self.network = HandNetwork(models, "robust", "letters.npz")
         super().__init__(self.network.files)
 
     def describe(self, pieces: Sequence[Piece]) -> Floats:
         counts = [len(piece.letters) for piece in pieces]
-        outputs = style_steps(self.network, pieces)
+        outputs = self.network.steps(pieces)
         rows = np.empty((sum(counts), outputs[0].shape[1]), dtype=np.float32)
         for piece, steps, count, stop in zip(pieces, outputs, counts, accumulate(counts), strict=True):
             # How many of each step's frames belong to each letter. Row 0 is for those that belong to none.

@@ -1,7 +1,6 @@
 """The recognizer `neural`: a CTC network that reads cursive and print."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 from wid_neural.decoding import letters_from, spikes_in
@@ -17,9 +16,9 @@ class NeuralRecognizer(Network):
     def __init__(self, models: Path | None = None) -> None:
         super().__init__(models, "reader.onnx")
 
-    @cached_property
+    @property
     def alphabet(self) -> str:
-        return str(self.session.get_modelmeta().custom_metadata_map["alphabet"])
+        return self.metadata["alphabet"]
 
     def recognize(self, pieces: Sequence[Piece]) -> list[list[Letter]]:
         outputs, places = self.run([piece.frames.values for piece in pieces])

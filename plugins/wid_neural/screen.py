@@ -9,6 +9,7 @@ from wid_neural.network import Network
 from wid_neural.packing import STRIDE
 from wid_stream import Look, Piece
 
+LEAST_WRITING_ODDS = 1.0  # log odds: real arrowheads and corners are more like letters than the generated ones are
 STEPS_PER_OPINION = 12  # neighbouring steps see the same ink, so they are not independent evidence
 
 
@@ -24,7 +25,7 @@ class NeuralScreen(Network):
         outputs, places = self.run([piece.frames.values for piece in pieces])
         looks = []
         for piece, place in zip(pieces, places, strict=True):
-            odds, bounds = outputs[place, 0], piece.frames.bounds
+            odds, bounds = outputs[place, 0] - LEAST_WRITING_ODDS, piece.frames.bounds
             writing = np.add.reduceat(odds.repeat(STRIDE)[: bounds[-1]], bounds[:-1]) > 0
             looks.append(Look(writing, (odds > 0) @ outputs[place, 1:] / STEPS_PER_OPINION))
         return looks

@@ -1,31 +1,37 @@
 """Dot products in 8 bits, for a first pass over thousands of writers. numpy has no fast product of integers."""
 
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from wid_neural.network import open_session
 from wid_stream import Floats
 
-GRAPH = Path(__file__).parent / "models" / "skim.onnx"
-CAPACITY = 2048  # profiles: the graph's shape is fixed
-ZERO = 128  # a probe's values are unsigned
-PROBE_RANGE, PROFILE_RANGE = 127, 63  # with 7 bits on one side, a processor without VNNI cannot overflow
+GRAPH = Path(__file__).parent / "models" / "skim.onnx"  # one integer matrix product, of any shape
+ZERO = 128  # a profile's values are unsigned
+PROFILE_RANGE, PROBE_RANGE = 127, 63  # with 7 bits on one side, a processor without VNNI cannot overflow
+
+
+@cache
+def _session() -> Any:
+    return open_session(GRAPH)
 
 
 class RoughProducts:
-    """The profiles become the graph's constant, which the runtime lays out once in the order it reads fastest."""
+    """The dot products of any probes with these profiles, to about three decimals."""
 
     def __init__(self, profiles: Floats) -> None:
         codes, self.steps = _quantized(profiles, PROFILE_RANGE)
-        padded = np.pad(codes.astype(np.int8), ((0, CAPACITY - len(codes)), (0, 0)))
-        self.session = open_session(GRAPH, profiles=np.ascontiguousarray(padded.T))
+        self.codes = (codes + ZERO).astype(np.uint8)
 
     def __call__(self, probes: Floats) -> Floats:
         """(probes, profiles)"""
         codes, steps = _quantized(probes, PROBE_RANGE)
-        (products,) = self.session.run(None, {"probes": (codes + ZERO).astype(np.uint8)})
-        scores: Floats = products[:, : len(self.steps)] * self.steps.T * steps
+        inputs = {"profiles": self.codes, "probes": codes.T.astype(np.int8, order="C")}
+        (products,) = _session().run(None, inputs)
+        scores: Floats = (products * self.steps).T * steps
         return scores
 
 

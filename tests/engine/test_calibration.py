@@ -1,26 +1,27 @@
 import numpy as np
 import pytest
 
-from wid_stream.engine.calibration import CONDITIONS, features, fit_weights, ratios
+from wid_stream.engine.calibration import CONDITIONS, features, fit_weights
 
 
-def test_a_matcher_that_only_corrects_another_is_left_out_of_a_few_words():
-    """Both matchers see the same nuisance, and only the first sees the writer."""
-    random, count = np.random.default_rng(0), 4
-    truths = random.integers(-1, count, 600)
-    nuisance = random.normal(size=(len(truths), count))
-    telling = 2 * (truths[:, None] == np.arange(count)) + nuisance + random.normal(size=nuisance.shape)
+def table(scores, writers):
+    """The features of one probe against these profiles."""
+    count = len(scores)
     cohorts, ones = np.tile(np.arange(count), (count, 1)), np.ones(count)
-    trials = np.array(
-        [
-            features(np.c_[pair], np.arange(count), 500 * ones, 30 * ones, cohorts, count)
-            for pair in zip(telling, nuisance, strict=True)
-        ]
-    )
-    few, many = weights = fit_weights(trials, np.zeros(nuisance.shape), truths)
-    second = slice(CONDITIONS, 2 * CONDITIONS)
-    assert many[second].sum() < 0
-    assert not few[second].any()
-    pair = trials[0, 0]
-    blended = ratios(np.array([pair] * 5), np.array([5, 20, 30, 40, 400]), weights)
-    assert blended == pytest.approx([pair @ few] * 2 + [pair @ (few + many) / 2] + [pair @ many] * 2)
+    return features(np.c_[scores], np.array(writers), 500 * ones, 30 * ones, cohorts, count)
+
+
+def test_the_fit_finds_the_true_ratio_whatever_the_share_of_strangers():
+    """Scores are normal, and higher by 2 for the writer: the log-likelihood ratio is then 2 * score - 2."""
+    random, count = np.random.default_rng(0), 4
+    truths = np.where(random.random(20_000) < 0.7, -1, random.integers(count, size=20_000))
+    scores = 2 * (truths[:, None] == np.arange(count)) + random.normal(size=(len(truths), count))
+    trials = np.stack([scores, np.ones_like(scores)], axis=2)
+    offsets = np.full(scores.shape, np.log(0.3 / 0.7 / count))
+    assert fit_weights(trials, offsets, truths) == pytest.approx([2, -2], abs=0.1)
+
+
+def test_a_score_is_judged_against_other_writers_only():
+    spreads = table([0.9, 0.7, 0.1, 0.3], writers=[1, 1, 2, 3])[:, -CONDITIONS]
+    assert spreads[:2] == pytest.approx(np.std([0.1, 0.3], ddof=1) * 2 / 5)
+    assert table([0.9], writers=[1])[0, -CONDITIONS] == 0

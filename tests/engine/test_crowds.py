@@ -98,13 +98,20 @@ def test_rough_products_hold_a_whole_block_and_do_not_overflow():
 
 
 @pytest.mark.train
-def test_the_shipped_graph_is_the_one_that_the_lab_writes():
-    from wid_stream.lab.training.export import skim_graph
+def test_the_shipped_graph_is_one_integer_product():
+    from onnx import parser
 
-    assert skimming.GRAPH.read_bytes() == skim_graph()
+    source = """
+        <ir_version: 8, opset_import: ["" : 17]>
+        skim (uint8[rows, width] profiles, int8[width, columns] probes) => (float[rows, columns] products)
+        <uint8 zero = {128}> {
+            whole = MatMulInteger(profiles, probes, zero)
+            products = Cast<to = 1>(whole)
+        }"""
+    assert skimming.GRAPH.read_bytes() == parser.parse_model(source).SerializeToString()
 
 
-@pytest.mark.parametrize(("enrolled", "bar"), [(100, 4.32), (10_000, 5.47)])
+@pytest.mark.parametrize(("enrolled", "bar"), [(100, 4.32), (10_000, 7.08)])
 def test_the_bar_for_a_name_rises_with_the_gallery_but_stays_in_reach(gallery, pieces, monkeypatch, enrolled, bar):
     """Enrolled writers' ratios level off near 8, however much they write."""
     monkeypatch.setattr(Gallery, "headcount", lambda *_: enrolled)

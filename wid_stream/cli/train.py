@@ -19,7 +19,7 @@ def train(
     seed: int = 0,
     data: Data = None,
 ) -> None:
-    """Build the models from labelled ink in any alphabet. It takes about 80 minutes on one core."""
+    """Build the models from labelled ink in any alphabet. It takes a few hours on one core."""
     try:
         from wid_stream.lab.training.recipe import STAGES, Recipe
     except ImportError as error:

@@ -1,22 +1,21 @@
 """Fuses the matchers' scores into one log-likelihood ratio: this writer, against somebody else.
 
-The ratio is linear in each score, and in how well the nearest other writers score. Its weights vary
-with how much is written, how much is enrolled, and how many writers the site's fit has seen.
-A few words have a second set of weights.
+The ratio is linear in each score, and in how widely the nearest other writers' scores are spread. Its weights
+vary with how much is written, how much is enrolled, and how many writers the site's fit has seen.
 """
 
 from pathlib import Path
 
 import numpy as np
 
-from wid_stream.arrays import Floats, Ints
+from wid_stream.arrays import Flags, Floats, Ints
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.plugin.model_files import ModelFiles
 
 COHORT = 12  # the nearest profiles, against which a score is judged
 SHORT_PROBE, SHORT_PROFILE = 30.0, 150.0  # characters at which each side is half as noisy as with none
-FEW_WORDS, MANY_WORDS = 20, 40  # characters, between which the one set of weights gives way to the other
-CONDITIONS = 6
+TINY_SITE, SMALL_SITE = 2, 20  # writers at which the site's fit has half learned its centre, and its spread
+CONDITIONS = 7
 
 
 def trained_weights(toolkit: Toolkit, models: Path | None) -> Floats | None:
@@ -32,63 +31,53 @@ def features(
     `writers` and `sizes` are each pair's profile's, and `characters` its probe's. `cohorts` holds, for each
     pair, the indices of its probe's pairs with the nearest profiles.
     """
-    others = writers[:, None] != writers[cohorts]
-    count = others.sum(axis=1, keepdims=True)
-    trust = count / (count + 3)
-    nearest = (others[:, None] @ scores.take(cohorts, axis=0))[:, 0] * (trust / np.maximum(count, 1))
-    terms = np.concatenate([scores, nearest, trust**0, trust], axis=1)
+    spread = _spread(scores[:, 0].take(cohorts), counted=writers[:, None] != writers[cohorts])
+    terms = np.column_stack([scores, np.ones(len(scores)), spread])
     brief, thin = SHORT_PROBE / (SHORT_PROBE + characters), SHORT_PROFILE / (SHORT_PROFILE + sizes)
     conditions = np.ones((len(scores), CONDITIONS))
-    conditions[:, 1], conditions[:, 2], conditions[:, 3] = brief, brief**2, 2 / (max(site_writers, 1) + 2)
-    conditions[:, 4], conditions[:, 5] = thin, thin * brief
+    conditions[:, 1], conditions[:, 2], conditions[:, 3], conditions[:, 4] = brief, brief**2, thin, thin * brief
+    conditions[:, 5:] = [half / (half + max(site_writers, 1)) for half in (TINY_SITE, SMALL_SITE)]
     products: Floats = (terms[:, :, None] @ conditions[:, None]).reshape(len(scores), terms.shape[1] * CONDITIONS)
     return products
 
 
-def ratios(table: Floats, characters: Ints, weights: Floats) -> Floats:
-    """(pairs,) from their features and their probes' characters."""
-    each = table @ np.atleast_2d(weights).T
-    many = np.clip((characters - FEW_WORDS) / (MANY_WORDS - FEW_WORDS), 0, 1)
-    blended: Floats = (1 - many) * each[:, 0] + many * each[:, -1]
-    return blended
+def _spread(scores: Floats, counted: Flags) -> Floats:
+    """The standard deviation of the counted scores in each row, drawn towards 0 where they are few."""
+    count = counted.sum(axis=1)
+    offsets = (scores - (np.vecdot(scores, counted) / np.maximum(count, 1))[:, None]) * counted
+    spread: Floats = np.sqrt(np.vecdot(offsets, offsets) / np.maximum(count - 1, 1)) * count / (count + 3)
+    return spread
 
 
-def fit_weights(trials: Floats, offsets: Floats, truths: Ints) -> Floats:
-    """(2, features): for a few words, and for more.
+def fit_weights(trials: Floats, offsets: Floats, truths: Ints, ridge: float = 2e-4) -> Floats:
+    """(features,) by multinomial logistic regression over the candidates and "nobody enrolled", with Newton's method.
 
     `trials` is (trials, candidates, features), `offsets` holds each candidate's log prior odds, which are
     -inf for padding, and `truths` holds the true candidate, or -1 for a stranger.
-
-    A matcher with a negative weight serves only to correct the others. On a few words its noise outweighs
-    that, so there it is left out.
     """
-    weights = _regress(trials, offsets, truths)
-    usual = trials[np.isfinite(offsets)].mean(axis=0).reshape(-1, CONDITIONS)[-2]  # the conditions, times 1
-    telling = weights.reshape(-1, CONDITIONS)[: len(weights) // CONDITIONS // 2 - 1] @ usual > 0
-    used = np.r_[telling, telling, True, True].repeat(CONDITIONS)
-    return np.array([weights if telling.all() else _regress(trials * used, offsets, truths), weights])
+    count, candidates, width = trials.shape
+    scale = np.sqrt(np.square(trials).mean(axis=(0, 1), dtype=float)) + 1e-9
+    rows = trials.reshape(-1, width) / scale
+    present = np.isfinite(offsets).ravel()
+    wanted = rows.reshape(trials.shape)[truths >= 0, truths[truths >= 0]].sum(axis=0) / count
 
-
-def _regress(trials: Floats, offsets: Floats, truths: Ints, ridge: float = 2e-4) -> Floats:
-    """Multinomial logistic regression over the candidates and "nobody enrolled", by Newton's method."""
-    scale = np.sqrt(np.square(trials).mean(axis=(0, 1))) + 1e-9
-    trials = np.pad(trials / scale, ((0, 0), (0, 1), (0, 0)))
-    offsets = np.pad(offsets, ((0, 0), (0, 1)))
-    flat, wanted = trials.reshape(-1, len(scale)), trials[np.arange(len(trials)), truths].mean(axis=0)
+    def odds_and_total(weights: Floats) -> tuple[Floats, Floats]:
+        odds = (rows @ weights).reshape(count, candidates) + offsets
+        top = odds.max(axis=1, initial=0)
+        return odds, top + np.log(np.exp(-top) + np.exp(odds - top[:, None]).sum(axis=1))
 
     def loss(weights: Floats) -> float:
-        return float(
-            np.logaddexp.reduce(trials @ weights + offsets, axis=1).mean() - (wanted - ridge / 2 * weights) @ weights
-        )
+        return float(odds_and_total(weights)[1].mean() - (wanted - ridge / 2 * weights) @ weights)
 
-    weights = np.zeros(len(scale))
+    weights = np.zeros(width)
     for _ in range(60):
-        odds = trials @ weights + offsets
-        chances = np.exp(odds - np.logaddexp.reduce(odds, axis=1, keepdims=True))
-        expected = np.einsum("tc,tcf->tf", chances, trials)
-        curvature = ((flat.T * chances.ravel()) @ flat - expected.T @ expected) / len(trials)
+        odds, total = odds_and_total(weights)
+        chances = np.exp(odds - total[:, None])
+        expected = (chances[:, None] @ rows.reshape(trials.shape))[:, 0]
+        weighted = rows[present] * np.sqrt(chances.ravel()[present, None])
+        curvature = (weighted.T @ weighted - expected.T @ expected) / count
         slope = expected.mean(axis=0) - wanted + ridge * weights
-        step = np.linalg.solve(curvature + ridge * np.eye(len(scale)), slope)
+        step = np.linalg.solve(curvature + ridge * np.eye(width), slope)
         if step @ slope < 1e-7:
             break
         before = loss(weights)

@@ -12,7 +12,7 @@ import numpy as np
 
 from wid_stream.arrays import Floats, Ints
 from wid_stream.batches import in_batches
-from wid_stream.engine.calibration import COHORT, features, ratios
+from wid_stream.engine.calibration import COHORT, features
 from wid_stream.engine.profile_rows import Index, ProfileRows
 from wid_stream.engine.statistic import Kind, Statistic
 from wid_stream.engine.toolkit import PluginError, Toolkit, checked, isolating, table_of
@@ -70,7 +70,6 @@ class ScoredPairs(NamedTuple):
     spans: list[slice]
     owners: Ints
     features: Floats
-    characters: Ints
     priors: Floats
 
 
@@ -150,8 +149,8 @@ class Gallery:
         return len(self.rows_of) if pool is None else self._pool(pool)[1]
 
     def answer(self, questions: Sequence[Question]) -> list[Answer]:
-        spans, owners, table, characters, priors = self.compare(questions)
-        scores = (table[:, 0] if self.weights is None else ratios(table, characters, self.weights) + priors).tolist()
+        spans, owners, table, priors = self.compare(questions)
+        scores = (table[:, 0] if self.weights is None else table @ self.weights + priors).tolist()
         pairs = list(zip(owners.tolist(), scores, strict=True))
         answers = []
         for question, span in zip(questions, spans, strict=True):
@@ -164,7 +163,8 @@ class Gallery:
     def compare(self, questions: Sequence[Question]) -> ScoredPairs:
         count, references = len(questions), [hand for question in questions for hand in question.references]
         projected = self._project([question.statistic for question in questions] + references)
-        listed = self._shortlists(questions, self.index.scores(projected[0][:count]))
+        leads = self.index.scores(projected[0][:count])
+        listed = self._shortlists(questions, leads)
         visiting = _spans([len(question.references) for question in questions])
         scores = [
             self._score(column, rows[:count], rows[count:], listed, visiting) for column, rows in enumerate(projected)
@@ -175,7 +175,11 @@ class Gallery:
         numbers = range(enrolled, enrolled + len(references))
         paired = [[*own, *numbers[span]] for own, span in zip(listed, visiting, strict=True)]
         rows = np.fromiter(chain.from_iterable(paired), dtype=int)
-        abouts = np.array([question.about or -1 for question in questions for _ in question.references], dtype=int)
+        # A hand with no name yet may be that of the nearest profile, which must then not count as its rival.
+        nearest = self.owners[leads.argmax(axis=1)].tolist() if enrolled else [-1] * count
+        abouts = np.array(
+            [each.about or near for each, near in zip(questions, nearest, strict=True) for _ in each.references], int
+        )
         owners = np.concatenate([self.owners, abouts])[rows]
         sizes = np.concatenate([self.sizes, [hand.characters for hand in references]])[rows]
         priors = np.concatenate([self.priors, np.zeros(len(references))])[rows]
@@ -185,7 +189,7 @@ class Gallery:
         firsts = np.array([span.start for span in spans]).repeat(lengths)
         cohorts = firsts[:, None] + np.arange(min(COHORT, enrolled))
         table = features(np.array(scores, dtype=float).T, owners, sizes, characters, cohorts, self.fit.writers)
-        return ScoredPairs(spans, owners, table, characters, priors)
+        return ScoredPairs(spans, owners, table, priors)
 
     def run_batched(self, tasks: Iterable[ScoringTask[Result]]) -> list[Result]:
         """Run the inquiries to their ends, side by side. A plugin's fault is raised in the one that met it."""

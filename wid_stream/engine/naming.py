@@ -11,8 +11,10 @@ from wid_stream.engine.outcomes import State
 from wid_stream.engine.ranking import Candidate, rank
 from wid_stream.engine.statistic import Statistic, characters_in
 
-EARLY_MARGIN = 1.5  # log odds: short ink is judged many times over, and each look is a chance to err
-EARLY_CHARACTERS = 25  # over which that margin fades
+# Both margins are log odds that a name needs beyond the site's bar, and both fade as the ink grows.
+SHORT_INK_MARGIN = 1.3  # by chance a few words can be very like another person's
+REPEATED_LOOKS_MARGIN = 2.4  # while ink goes on it is judged many times over, and each look is a chance to err
+FADING_CHARACTERS = 60
 HYSTERESIS = 2.5  # log odds
 LEAST_NAMED_CHARACTERS = 8
 SHOWN_CANDIDATES = 5
@@ -41,6 +43,7 @@ class Turn(msgspec.Struct):
         if candidates and characters >= LEAST_NAMED_CHARACTERS:
             best = candidates[0]
             margin = 0.0 if final else self._margin(best.writer, characters, sufficiency)
+            margin += SHORT_INK_MARGIN * exp(-characters / FADING_CHARACTERS)
             if best.log_odds >= context.policy.naming_threshold + margin:
                 writer = best.writer
 
@@ -57,7 +60,7 @@ class Turn(msgspec.Struct):
 
     def _margin(self, best: int, characters: int, sufficiency: int) -> float:
         """How many more log odds a name needs while the ink goes on than at its end."""
-        margin = 0.0 if self.backdated else EARLY_MARGIN * exp(-characters / EARLY_CHARACTERS)
+        margin = 0.0 if self.backdated else REPEATED_LOOKS_MARGIN * exp(-characters / FADING_CHARACTERS)
         # A first `identified` rests on the evidence alone. Before and after it, a state resists change.
         if characters >= sufficiency and self.state not in ("identified", "unknown"):
             return margin

@@ -9,7 +9,7 @@ from wid_stream.engine.statistic import Statistic, shares
 
 UNCOVERED_WEIGHT = 0.25
 ENROLLED_ODDS = 4.0  # before any ink, that the writer is enrolled
-CROWDED, FURTHER_CROWDING = 100, 0.25  # writers, and the share that is still charged for those beyond
+CROWDED, FURTHER_CROWDING = 100, 0.6  # writers, and the share that is still charged for those beyond
 
 
 class Candidate(NamedTuple):
@@ -31,8 +31,8 @@ def log_sum(values: Iterable[float]) -> float:
 def crowding(headcount: int) -> float:
     """What one writer's log odds lose to the others enrolled.
 
-    In a large gallery the nearest rivals lie closer, and each ratio has already been lowered for that.
-    To charge in full for the same writers again would leave nobody named.
+    A stranger's best score grows ever more slowly with the gallery, and a ratio is linear in the score.
+    So to charge in full for thousands of writers would ask more than the strangers call for, and name nobody.
     """
     return log(max(min(headcount, CROWDED), 1)) + FURTHER_CROWDING * log(max(headcount / CROWDED, 1))
 

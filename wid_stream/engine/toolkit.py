@@ -19,7 +19,7 @@ from wid_stream.plugin.roles import Look, Matcher, Part, Recognizer, Screen
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-DEFAULT_MATCHERS = ("style", "gmm", "letters")
+DEFAULT_MATCHERS = ("style", "letters")
 ANALYSIS_VERSION = 2  # raised when pieces or frames change, so that stored statistics are rebuilt
 LARGEST_STATISTIC = 1e9
 BATCH = 32  # pieces: more no longer fit the processor's cache

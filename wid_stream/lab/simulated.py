@@ -1,16 +1,15 @@
 """Made-up writers, for the demo and for tests. They say nothing about accuracy on people.
 
-Each writes with their own choice among the shipped letter prototypes, and has their own slant, width and rhythm.
+Each writes with their own choice among some shapes for each letter, and has their own slant, width and rhythm.
 """
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from wid_stream.arrays import Floats, Points
 from wid_stream.ink.stroke import Stroke
-from wid_thesis import Thesis
-from wid_thesis.shapes import FEATURES, POINTS, WEIGHTS
 
 WORDS = """the morning train left before anyone was awake and we walked along the river to find some bread
 there were small boats under every bridge with people who had lived on them for years a woman told us
@@ -20,16 +19,18 @@ between the tables while music came from an open window above the square""".spli
 TALL, DEEP, DOTTED = "bdfhklt", "gpqy", "ij"
 LINE = 45.0  # in heights of a small letter
 HZ = 100
+POINTS = 30  # in one letter
 
 
 @cache
 def _shapes() -> dict[str, Floats]:
-    """For each letter, its most definite prototypes: an average of unlike shapes has no clear direction."""
-    thesis = Thesis()
-    shapes = thesis.files.arrays["prototypes"].reshape(*thesis.shape, POINTS, FEATURES) / WEIGHTS
-    clarity = np.hypot(shapes[..., 2], shapes[..., 3]).mean(axis=2) + np.abs(shapes[..., 6] - 0.5).mean(axis=2)
-    merit = clarity + 3 * thesis.files.arrays["usage"]
-    return {letter: shapes[index, np.argsort(-merit[index])[:20]] for letter, index in thesis.alphabet.items()}
+    """For each letter, (20, POINTS, 3): x, y and whether the pen is down.
+
+    They are averaged letters of many writers, as the matcher `thesis` has. They have a file of their own, so that
+    training new models leaves every simulated hand as it is.
+    """
+    with np.load(Path(__file__).with_name("simulated_letters.npz")) as file:
+        return dict(file)
 
 
 class SimulatedWriter:
@@ -76,7 +77,7 @@ class SimulatedWriter:
             *random.normal(0, 0.04, 2)
         )
         path = x * min(scale * self.width, 1.8 / x.max()) + 1j * (top + y * scale) + wobble
-        down = shape[:, 6] > 0.5
+        down = shape[:, 2] > 0.5
         parts = np.split(np.arange(POINTS), np.flatnonzero(np.diff(down)) + 1)
         return [path[part] for part in parts if down[part[0]]]
 

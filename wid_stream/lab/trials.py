@@ -1,6 +1,6 @@
 """Mock sites drawn from labelled writers, to fit a calibration or to measure one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import log
 from typing import NamedTuple
 
@@ -17,19 +17,23 @@ LENGTHS = (6, 15, 30, 60, 120, 250)
 
 
 class Writer(NamedTuple):
-    """Pieces of running text: some to enroll, and passages apart from those to probe with."""
+    """Pieces of one kind of writing: some to enroll, and passages apart from those to probe with."""
 
     enrolled: list[Statistic]
     passages: list[list[Statistic]]
 
 
 class MockSite(NamedTuple):
+    """Members and bystanders are enrolled, and members and strangers are probed."""
+
     members: Sequence[Writer]
     strangers: Sequence[Writer]
     enrolled_characters: float
+    bystanders: Sequence[Writer] = ()
 
 
 def opening(pieces: Sequence[Statistic], characters: float) -> Sequence[Statistic]:
+    """The first pieces, up to the one that reaches this many characters."""
     return pieces[: int(np.searchsorted(np.cumsum([piece.characters for piece in pieces]), characters)) + 1]
 
 
@@ -40,19 +44,34 @@ def gallery_of(toolkit: Toolkit, enrolled: Sequence[Sequence[Statistic]], weight
     return Gallery.empty(toolkit, fit, weights).updated(profiles)
 
 
+class Trial(NamedTuple):
+    """One probe of a mock site, in the form that `fit_weights` takes."""
+
+    features: Floats  # (COHORT, features)
+    log_prior_odds: Floats  # (COHORT,) of each candidate against a stranger
+    truth: int  # the true candidate, or -1
+
+
+def trials_of(toolkit: Toolkit, site: MockSite) -> Iterator[Trial]:
+    """Every passage of the members and strangers, at each of `LENGTHS`."""
+    everyone = [*site.members, *site.bystanders]
+    gallery = gallery_of(toolkit, [opening(each.enrolled, site.enrolled_characters) for each in everyone])
+    prior = log(len(site.members) / len(site.strangers) / len(everyone))
+    for number, writer in [*enumerate(site.members, 1), *((None, stranger) for stranger in site.strangers)]:
+        questions = [Question(total(opening(passage, n))) for passage in writer.passages for n in LENGTHS]
+        compared = gallery.compare(questions)
+        for span in compared.spans:
+            owners, table = compared.owners[span].tolist(), compared.features[span].astype(np.float32)
+            # A member who missed the shortlist cannot be helped by any weights.
+            if number is None or number in owners:
+                yield Trial(
+                    np.pad(table, ((0, COHORT - len(table)), (0, 0))),
+                    np.where(np.arange(COHORT) < len(table), prior, -np.inf),
+                    -1 if number is None else owners.index(number),
+                )
+
+
 def calibrate(toolkit: Toolkit, sites: Iterable[MockSite]) -> Floats:
-    tables, offsets, truths = [], [], []
-    for site in sites:
-        gallery = gallery_of(toolkit, [opening(each.enrolled, site.enrolled_characters) for each in site.members])
-        for number, writer in enumerate([*site.members, *site.strangers], 1):
-            questions = [Question(total(opening(passage, n))) for passage in writer.passages for n in LENGTHS]
-            compared = gallery.compare(questions)
-            for span in compared.spans:
-                owners, table = compared.owners[span], compared.features[span]
-                # A member who missed the shortlist cannot be helped by any weights.
-                if number in owners or number > len(site.members):
-                    tables.append(np.pad(table, ((0, COHORT - len(table)), (0, 0))))
-                    offsets.append(np.where(np.arange(COHORT) < len(table), -log(len(site.members)), -np.inf))
-                    truths.append(owners.tolist().index(number) if number in owners else -1)
-    members = np.mean(np.array(truths) >= 0)
-    return fit_weights(np.array(tables), np.array(offsets) + log(members / (1 - members)), np.array(truths))
+    """The weights that turn this toolkit's scores into log-likelihood ratios on these sites."""
+    trials = [trial for site in sites for trial in trials_of(toolkit, site)]
+    return fit_weights(*map(np.array, zip(*trials, strict=True)))

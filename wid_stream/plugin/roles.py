@@ -50,7 +50,7 @@ class ApproximateScorer(Protocol):
     """What a matcher may also offer, so that it can lead the search among thousands of writers cheaply."""
 
     def rough_scorer(self, fit: Fit, profiles: Floats) -> Callable[[Floats], Floats]:
-        """For at most 2,048 projected profiles: a function of the probes, which gives very nearly what `score` does."""
+        """For a block of projected profiles: a function of the probes, which gives very nearly what `score` does."""
 
 
 class Look(NamedTuple):

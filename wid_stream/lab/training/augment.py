@@ -1,9 +1,11 @@
-"""Changes to training ink: those that make another hand, and those that make another site."""
+"""Changes to the shape of training ink: small ones make another day, and large ones another hand."""
 
 import numpy as np
 from numpy.random import Generator
 
+from wid_stream.ink.size import vertical_runs, writing_size
 from wid_stream.ink.trace import Trace
+from wid_stream.lab.training.capture import points_per_size, stroke_ends
 
 
 def reshaped(trace: Trace, slant: float, stretch: float) -> Trace:
@@ -20,8 +22,33 @@ def wavering(trace: Trace, random: Generator, strength: float) -> Trace:
     return trace.moved(points + strength * (np.sin(a * x + b * y + p) + 1j * np.sin(c * x + d * y + q)))
 
 
+def looped(trace: Trace, lead: float) -> Trace:
+    """The sideways movement runs ahead of the vertical one by `lead` sizes of ink, which opens or closes loops."""
+    index = np.arange(len(trace.points))
+    ahead = np.clip(index + lead * points_per_size(trace), *stroke_ends(trace))
+    return trace.moved(np.interp(ahead, index, trace.points.real) + 1j * trace.points.imag)
+
+
+def placed(trace: Trace, random: Generator, tilt: float, size: float) -> Trace:
+    """Turned and scaled at random: `tilt` in degrees and `size` in log units are standard deviations."""
+    return trace.moved(trace.points * np.exp(random.normal(0, size) + 1j * np.radians(random.normal(0, tilt))))
+
+
+def on_another_day(trace: Trace, random: Generator, drift: float) -> Trace:
+    """The same hand, a little changed. A `drift` of 1 is an ordinary change."""
+    trace = wavering(looped(trace, random.normal(0, 0.035 * drift)), random, 0.05 * drift)
+    trace = reshaped(trace, random.normal(0, 0.075 * drift), random.lognormal(0, 0.11 * drift))
+    return placed(trace, random, tilt=1.5 * drift, size=0)
+
+
+def sized_alone(trace: Trace, fewest_runs: int, least: float) -> Trace:
+    """Scaled by its own size, as the first ink of a turn is."""
+    runs = vertical_runs(trace)
+    return trace.moved(trace.points / max(writing_size(runs), least)) if len(runs) >= fewest_runs else trace
+
+
 def on_another_device(trace: Trace, random: Generator) -> Trace:
-    """Another sampling rate, filter, noise and grid, and now and then a stroke that was lost."""
+    """Another sampling rate, filter, noise and grid: the mild changes on which the reader trains."""
     thin, smooth, noisy, coarse = random.random(4) < (0.4, 0.25, 0.3, 0.2)
     if thin:
         per_size = len(trace.points) / max(float(trace.lengths().sum()), 1.0)
@@ -39,18 +66,6 @@ def on_another_device(trace: Trace, random: Generator) -> Trace:
         grid = random.uniform(0.02, 0.08)
         points = (points / grid).round() * grid
     return trace.moved(points)
-
-
-def with_a_stroke_lost(trace: Trace, random: Generator) -> Trace:
-    strokes = trace.strokes()
-    if len(strokes) > 5:
-        del strokes[random.integers(len(strokes))]
-    return Trace.of(strokes)
-
-
-def placed(trace: Trace, random: Generator, tilt: float, size: float) -> Trace:
-    """Turned and scaled at random: `tilt` in degrees and `size` in log units are standard deviations."""
-    return trace.moved(trace.points * np.exp(random.normal(0, size) + 1j * np.radians(random.normal(0, tilt))))
 
 
 def _thinned(trace: Trace, every: int, random: Generator) -> Trace:

@@ -1,4 +1,4 @@
-"""The matchers' models that need no gradients: prototypes, the background mixture and the style prior."""
+"""The matchers' models that need no gradients: prototypes and the background mixture."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,6 @@ from sklearn.mixture import GaussianMixture
 
 from wid_gmm import point_features
 from wid_neural.letters import Letters, in_writer_space
-from wid_neural.style import Style, pooled, within_writer_scatter
 from wid_stream.arrays import Floats, Ints
 from wid_stream.errors import UserError
 from wid_stream.ink.piece import Piece
@@ -93,10 +92,3 @@ def background_mixture(writers: Writers, random: Generator) -> Arrays:
         COMPONENTS, covariance_type="diag", tol=0.02, reg_covar=0.01, init_params="k-means++", random_state=seed
     ).fit(random.permutation(frames)[:120_000])
     return {"weights": mixture.weights_, "means": mixture.means_, "deviations": np.sqrt(mixture.covariances_)}
-
-
-def style_prior(matcher: Style, writers: Writers) -> Arrays:
-    statistics = [matcher.statistic(pieces) for pieces in writers]
-    scatter, freedom = within_writer_scatter(statistics)
-    mean = np.mean([pooled(own.sum(axis=0)) for own in statistics], axis=0)
-    return {"mean": mean, "within": (scatter / freedom).astype(np.float32)}

@@ -72,12 +72,61 @@ def curve(random: Generator) -> list[Points]:
     return [waves @ random.normal(0, random.uniform(1.5, 4), 6).view(complex) + along * random.uniform(0, 15)]
 
 
+def dashes(random: Generator) -> list[Points]:
+    """A dashed line or arc, or the ticks along an axis."""
+    count, length = random.integers(6, 24), random.uniform(0.3, 2)
+    headings = np.exp(1j * (_lie(random) + np.arange(count) * random.choice([0, random.normal(0, 0.12)])))
+    starts = (headings * (length + random.uniform(0.3, 1.5))).cumsum()
+    starts += random.normal(0, 0.07, 2 * count).view(complex)
+    ends = starts + headings * length * random.lognormal(0, 0.15, count) * random.choice([1, 1, 1, 1j])
+    return list(np.c_[starts, ends])
+
+
+def hatching(random: Generator) -> list[Points]:
+    """Close parallel strokes that shade an area, and perhaps a second set across them."""
+    count, length = random.integers(7, 24), random.uniform(0.8, 7)
+    starts = np.arange(count) * random.uniform(0.15, 0.9) + random.normal(0, 0.08, 2 * count).view(complex)
+    lengths = length * (1 - random.random() * np.linspace(random.uniform(-1, 0), 1, count) ** 2 * 0.8)
+    slope = random.uniform(0.5, 2.6)
+    headings = np.exp(1j * (slope + random.normal(0, 0.05, count)))
+    lines = list(np.c_[starts, starts + lengths * headings])
+    if random.random() < 0.2:
+        lines += list(np.c_[starts, starts - lengths * headings.conj()])
+    lie, to_and_fro = np.exp(1j * _lie(random)), random.random() < 0.25
+    return [lie * (line[::-1] if to_and_fro and index % 2 else line) for index, line in enumerate(lines)]
+
+
+def dots(random: Generator) -> list[Points]:
+    """A dotted line or a scatter. A dot is a single point, or a few that tremble."""
+    count = random.integers(6, 32)
+    places = random.normal(0, 1, 2 * count).view(complex)
+    if random.random() < 0.5:
+        places = places * 0.07 + np.arange(count) * random.uniform(0.3, 2.5) * np.exp(1j * _lie(random))
+    else:
+        places *= random.uniform(0.7, 7)
+    tremble, most = random.uniform(0.005, 0.07), random.choice([1, 4, 12])
+    return [place + random.normal(0, tremble, 2 * random.integers(1, most + 1)).view(complex) for place in places]
+
+
+def _lie(random: Generator) -> float:
+    """An angle, which is level more often than not."""
+    return random.normal(0, 0.05) if random.random() < 0.55 else random.uniform(0, 2 * np.pi)
+
+
 FIGURES: tuple[Callable[[Generator], list[Points]], ...] = (rules, polygon, ring, arrow, scribble, curve)
+MARKS: tuple[Callable[[Generator], list[Points]], ...] = (dashes, hatching)
 
 
 def doodle(random: Generator) -> list[Points]:
     """One figure near the origin, beside writing of size 1."""
     return [by_hand(corners, random) for corners in FIGURES[random.integers(len(FIGURES))](random)]
+
+
+def marks(random: Generator) -> list[Points]:
+    """Many dots, dashes or strokes of hatching near the origin. One or two of them alone could be writing."""
+    if random.random() < 0.4:
+        return dots(random)
+    return [by_hand(corners, random) for corners in MARKS[random.integers(len(MARKS))](random)]
 
 
 def struck_or_underlined(left: float, right: float, random: Generator) -> list[Points]:

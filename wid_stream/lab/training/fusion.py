@@ -1,51 +1,79 @@
-"""Fits the shipped calibrations, on mock sites whose writers shared a device."""
+"""Mock sites on which the shipped calibrations are fitted.
+
+A corpus writer sat once, at one device. So probes are changed as another day or another app would change them.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.random import Generator
 
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.gallery import Question
 from wid_stream.engine.statistic import Kind, Statistic, characters_in, total
 from wid_stream.engine.toolkit import Toolkit
-from wid_stream.ink.trace import Trace
-from wid_stream.lab.training import augment
-from wid_stream.lab.training.hands import Hand
+from wid_stream.lab.corpus import Unit
+from wid_stream.lab.training.augment import on_another_day
+from wid_stream.lab.training.capture import captured, log_uniform
+from wid_stream.lab.training.hands import Hand, line_up
 from wid_stream.lab.trials import MockSite, Writer, gallery_of
 
-SITE_SIZES = (1,) * 80 + (2, 3, 3) * 20 + (6, 12) * 12 + (25, 40) * 7  # a small site gives few trials
-PASSAGE, MOST_ENROLLED = 220, 700  # characters
-SAME_PERSON = 0.6  # two ids whose styles agree this well are taken for one person who wrote twice
+Source = list[Writer]
+"""Writers who used one device, and wrote one kind of thing."""
+
+SITE_SIZES = (1,) * 60 + (2, 3, 4) * 15 + (6, 10, 16) * 12 + (25, 50) * 8 + (100,) * 2  # a small site gives few trials
+MIXED_SITE_SIZES = (6, 12, 25, 40) * 6
+FEWEST_STRANGERS, MOST_PROBED = 4, 40
+PASSAGE, LEAST_WRITTEN, MOST_ENROLLED = 220, 240, 700  # characters
+LEAST_DRIFT, MOST_DRIFT = 0.3, 1.7  # some people vary much more than others
+LIKENESS, WRITERS_PER_MODEL = (0.0, 0.5), 12
+SAME_PERSON = 0.35  # two ids whose styles agree this well are taken for one person who wrote twice
+LABELS: dict[Kind, Callable[[str], bool]] = {
+    Kind.CAPITALS: str.isupper,
+    Kind.FIGURES: lambda text: not any(map(str.isalpha, text)),
+}
 
 
-def on_another_day(trace: Trace, random: Generator) -> Trace:
-    """A corpus writer sat once. People drift from page to page, some much more than others."""
-    drift = random.uniform(0.3, 1.7)
-    trace = augment.wavering(trace, random, 0.06 * drift)
-    trace = augment.reshaped(trace, random.normal(0, 0.08 * drift), random.lognormal(0, 0.1 * drift))
-    return augment.placed(trace, random, tilt=2 * drift, size=0)
+def _part_of(hand: Hand, kind: Kind) -> Hand | None:
+    """The hand's capitals or figures alone, or all of it for running text."""
+    if kind is Kind.TEXT:
+        return hand
+    spans = zip(hand.texts, hand.unit_bounds[:-1], hand.unit_bounds[1:], strict=True)
+    units = [Unit(text, hand.trace.part(first, stop)) for text, first, stop in spans if LABELS[kind](text)]
+    return line_up(hand.writer, hand.device, units)
 
 
-def read_writers(toolkit: Toolkit, hands: list[Hand], random: Generator) -> list[list[Writer]]:
-    """The writers with enough text, by source, each person once. `style` must lead the toolkit."""
+def _read_writer(toolkit: Toolkit, hand: Hand, kind: Kind, random: Generator) -> Writer | None:
+    """Ink to enroll, and two later passages: one on another day, and one through another device as well."""
+    length = min(PASSAGE, hand.characters / 2)
+    enrolled = min(MOST_ENROLLED, hand.characters - length)
+    later = [
+        on_another_day(hand.passage(start, length), random, random.uniform(LEAST_DRIFT, MOST_DRIFT))
+        for start in (enrolled, hand.characters - length)
+    ]
+    inks = [hand.passage(0, enrolled), later[0], *captured(later[1:], random)]
+    first, *passages = (
+        [each.statistic for each in readings if each.statistic.kind is kind]
+        for readings in read_whole(toolkit, [ink.drawn() for ink in inks])
+    )
+    return Writer(first, passages) if min(map(characters_in, (first, *passages))) > length / 2 else None
+
+
+def read_sources(toolkit: Toolkit, hands: list[Hand], random: Generator) -> list[Source]:
+    """The writers with enough ink, each person once in a source. `style` must lead the toolkit."""
     sources = defaultdict(list)
-    for hand in hands:
-        if hand.characters > 2 * PASSAGE:
-            enrolled = min(MOST_ENROLLED, hand.characters - PASSAGE)
-            later = [on_another_day(hand.passage(at, PASSAGE), random) for at in (enrolled, hand.characters - PASSAGE)]
-            first, *passages = (
-                [each.statistic for each in readings if each.statistic.kind is Kind.TEXT]
-                for readings in read_whole(toolkit, [ink.drawn() for ink in (hand.passage(0, enrolled), *later)])
-            )
-            if min(map(characters_in, (first, *passages))) > PASSAGE / 2:
+    for whole in hands:
+        for kind in Kind:
+            hand = _part_of(whole, kind)
+            if hand and hand.characters > LEAST_WRITTEN and (writer := _read_writer(toolkit, hand, kind, random)):
                 # Collections from one source share their first two letters, and often their writers.
-                sources[hand.device[:2]].append(Writer(first, passages))
+                sources[hand.device[:2], kind].append(writer)
     return [_each_once(toolkit, writers) for writers in sources.values() if len(writers) >= 4]
 
 
-def _each_once(toolkit: Toolkit, writers: list[Writer]) -> list[Writer]:
+def _each_once(toolkit: Toolkit, writers: Source) -> Source:
     answers = gallery_of(toolkit, [writer.enrolled for writer in writers]).answer(
         [Question(total(writer.enrolled)) for writer in writers]
     )
@@ -60,20 +88,62 @@ def narrowed(writer: Writer, columns: np.ndarray) -> Writer:
     """With the statistics of some of the matchers only."""
 
     def narrow(pieces: list[Statistic]) -> list[Statistic]:
-        return [Statistic(piece.kind, piece.characters, piece.values[columns]) for piece in pieces]
+        return [replace(piece, values=piece.values[columns]) for piece in pieces]
 
     return Writer(narrow(writer.enrolled), [narrow(passage) for passage in writer.passages])
 
 
-def mock_sites(sources: list[list[Writer]], random: Generator) -> Iterator[MockSite]:
+def _kind(source: Source) -> Kind:
+    return source[0].enrolled[0].kind
+
+
+def _shuffled(writers: list[Writer], random: Generator) -> list[Writer]:
+    return [writers[index] for index in random.permutation(len(writers))]
+
+
+def _draw_sources(sources: list[Source], random: Generator) -> list[Source]:
+    """The sources of one kind of writing, shuffled, with their writers shuffled too. Large ones tend to lead."""
+    sizes = np.array([len(source) for source in sources])
+    order = random.choice(len(sources), len(sources), replace=False, p=sizes / sizes.sum())
+    kind = _kind(sources[order[0]])
+    return [_shuffled(sources[index], random) for index in order if _kind(sources[index]) is kind]
+
+
+def _blended(writer: Writer, model: Statistic, share: float) -> Writer:
+    """With this share of every statistic taken from the model's hand."""
+
+    def blend(piece: Statistic) -> Statistic:
+        values = (1 - share) * piece.values + share * piece.characters / model.characters * model.values
+        return replace(piece, values=values)
+
+    return Writer(list(map(blend, writer.enrolled)), [list(map(blend, passage)) for passage in writer.passages])
+
+
+def _alike(writers: list[Writer], sources: list[Source], random: Generator) -> list[Writer]:
+    """The writers, each moved towards one of a few other hands.
+
+    The networks have learned to tell this corpus's writers apart, so these are more distinct than new people are.
+    People at one site also share a school, a language and a device, none of which the networks have met.
+    """
+    others = [writer for source in sources for writer in source]
+    chosen = random.integers(len(others), size=1 + len(writers) // WRITERS_PER_MODEL)
+    models, usual = [total(others[index].enrolled) for index in chosen], random.uniform(*LIKENESS)
+    return [_blended(writer, models[random.integers(len(models))], usual) for writer in writers]
+
+
+def mock_sites(sources: list[Source], random: Generator) -> Iterator[MockSite]:
+    """Sites whose writers share as few devices as the corpus allows, and sites where a few have a rare device."""
     for size in SITE_SIZES:
-        near = [
-            sources[source][index]
-            for source in random.permutation(len(sources))
-            for index in random.permutation(len(sources[source]))
-        ][: 2 * size + 2]
-        writers = [near[index] for index in random.permutation(len(near))]
-        if size >= 12:
-            writers = [Writer(writer.enrolled, writer.passages[:1]) for writer in writers]
-        members = min(size, len(writers) // 2)
-        yield MockSite(writers[:members], writers[members:], np.exp(random.uniform(np.log(80), np.log(900))))
+        near = [writer for source in _draw_sources(sources, random) for writer in source]
+        writers = _shuffled(near[: size + max(min(size, MOST_PROBED), FEWEST_STRANGERS)], random)
+        writers = _alike(writers, sources, random)
+        members = min(size, max(len(writers) // 2, len(writers) - MOST_PROBED))
+        if members:
+            probed = min(members, MOST_PROBED)
+            yield MockSite(writers[:probed], writers[members:], log_uniform(random, 80, 900), writers[probed:members])
+    for size in MIXED_SITE_SIZES:
+        rare, *others = _draw_sources(sources, random)
+        rare = _alike(rare[: 4 * FEWEST_STRANGERS], sources, random)
+        if few := min(int(random.integers(1, 5)), len(rare) // 2):
+            many = [writer for source in others for writer in source][:size]
+            yield MockSite(rare[:few], rare[few:], log_uniform(random, 160, 900), many)

@@ -6,10 +6,11 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from wid_neural.packing import GAP, STRIDE, steps_for
+from wid_neural.packing import STRIDE, steps_for
 from wid_stream.arrays import Floats
 
 Label = TypeVar("Label")
+GAP = 4  # empty steps after each example in a batch: no network may have a wider dilation
 Track = Callable[[range], Iterable[int]]
 
 
@@ -33,6 +34,8 @@ class Network(nn.Module):
 
     def __init__(self, features: int, width: int, dilations: Sequence[int], outputs: int, normed: bool = False) -> None:
         super().__init__()
+        self.gap = max(dilations)
+        assert self.gap <= GAP
         self.stem = Convolution(STRIDE * features, width, 1)
         self.blocks = nn.ModuleList(Convolution(width, width, dilation) for dilation in dilations)
         self.head = nn.Sequential(nn.Linear(width, outputs), nn.BatchNorm1d(outputs) if normed else nn.Identity())

@@ -13,7 +13,7 @@ from wid_stream.arrays import Floats
 from wid_stream.ink.frames import FEATURES, to_frames
 from wid_stream.lab.training import augment
 from wid_stream.lab.training.hands import Hand, draw_hands
-from wid_stream.lab.training.network import Network, Track, batch_of, compiled, optimize, side_by_side
+from wid_stream.lab.training.network import GAP, Network, Track, batch_of, compiled, optimize, side_by_side
 
 WIDTH, DILATIONS = 160, (1, 2, 4, 1, 2, 4, 1)
 BATCH_STEPS = 4096
@@ -47,7 +47,7 @@ def train_reader(hands: list[Hand], alphabet: str, updates: int, random: Generat
 
     def loss() -> Tensor:
         pieces, texts = batch_of(stream, BATCH_STEPS)
-        inputs, mask, places = pack(pieces, BATCH_STEPS)
+        inputs, mask, places = pack(pieces, GAP, BATCH_STEPS)
         lengths = [place.stop - place.start for place in places]
         chances = side_by_side(run(inputs, mask).float().log_softmax(1), places)
         labels = [[codes[symbol] for symbol in text if symbol in codes] for text in texts]

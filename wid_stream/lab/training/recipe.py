@@ -1,6 +1,6 @@
 """Every model, in the order in which they depend on each other."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from wid_neural.letters import Letters
 from wid_neural.recognizer import NeuralRecognizer
 from wid_neural.style import Style
 from wid_stream.engine.analysis import read_whole
+from wid_stream.engine.calibration import trained_weights
+from wid_stream.engine.thresholds import save_thresholds, shipped_thresholds
 from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
 from wid_stream.errors import UserError
 from wid_stream.ink.piece import Piece
@@ -19,12 +21,17 @@ from wid_stream.lab.training import backgrounds, fusion, reader, screen, style
 from wid_stream.lab.training.export import export
 from wid_stream.lab.training.hands import Hand, gather_hands
 from wid_stream.lab.training.network import Track
-from wid_stream.lab.trials import Writer, calibrate
+from wid_stream.lab.training.style_examples import COPIES, Examples, mildly_changed, widely_changed
+from wid_stream.lab.training.style_prior import style_prior
+from wid_stream.lab.training.thresholds import derive_thresholds
+from wid_stream.lab.trials import MockSite, calibrate
 from wid_stream.plugin.discovery import Plugins
 from wid_thesis import Thesis
 
-UPDATES = {"reader": 22_000, "screen": 6_000, "style": 42_000}
-STAGES = (*UPDATES, "thesis", "gmm", "letters", "calibration")
+UPDATES = {"reader": 22_000, "screen": 6_000, "style": 42_000, "robust": 20_000}
+STAGES = (*UPDATES, "priors", "thesis", "gmm", "letters", "calibration", "thresholds")
+ENOUGH_FOR_GRAPHEMES = 300  # writers: that recognizer needs the corpus read a second time
+MATCHERS = (*DEFAULT_MATCHERS, "gmm", "thesis")
 
 
 class Recipe:
@@ -75,10 +82,26 @@ class Recipe:
             lambda updates: self.track(updates, f"Training {stage}"),
         )
 
-    def _sources(self, toolkit: Toolkit) -> list[list[Writer]]:
-        if sum(map(len, sources := fusion.read_writers(toolkit, self.everyone, self.random))) < 2:
-            raise UserError(f"calibration needs four writers with over {2 * fusion.PASSAGE} characters of text each")
+    @cached_property
+    def everything(self) -> Toolkit:
+        """Every shipped matcher side by side, so that the corpus is read once for them all."""
+        return Toolkit.choose(Plugins(self.out), MATCHERS)
+
+    @cached_property
+    def sources(self) -> list[fusion.Source]:
+        return self._read_sources(self.everything, self.everyone)
+
+    def _read_sources(self, toolkit: Toolkit, hands: list[Hand]) -> list[fusion.Source]:
+        sources = fusion.read_sources(toolkit, hands, np.random.default_rng(self.seed))
+        if sum(map(len, sources)) < 2:
+            raise UserError(f"calibration needs four writers with over {fusion.LEAST_WRITTEN} characters of text each")
         return sources
+
+    def _mock_sites(self, toolkit: Toolkit) -> Iterator[MockSite]:
+        """The same sites for every choice of matchers."""
+        columns = np.r_[tuple(self.everything.columns[MATCHERS.index(each.name)] for each in toolkit.matchers)]
+        narrowed = [[fusion.narrowed(writer, columns) for writer in source] for source in self.sources]
+        return fusion.mock_sites(narrowed, np.random.default_rng(self.seed))
 
     def _save(self, name: str, arrays: backgrounds.Arrays) -> None:
         np.savez_compressed(self.out / f"{name}.npz", allow_pickle=False, **arrays)
@@ -92,10 +115,20 @@ class Recipe:
         network = screen.train_screen(self.hands, *self._course("screen"))
         export(network, screen.examples(self.hands, self.random), self.out / "screen.onnx")
 
+    def _hand_network(self, name: str, examples: Callable[[list[Hand], np.random.Generator], Examples]) -> None:
+        updates, random, track = self._course(name)
+        network = style.train_style(examples(self.hands, random), len(self.hands) * COPIES, updates, track)
+        export(network, examples(self.hands, random), self.out / f"{name}.onnx", **style.LAYOUT._asdict())
+
     def style(self) -> None:
-        network = style.train_style(self.hands, *self._course("style"))
-        export(network, style.examples(self.hands, self.random), self.out / "style.onnx")
-        self._save("style", backgrounds.style_prior(Style(self.out), self.pieces))
+        self._hand_network("style", mildly_changed)
+
+    def robust(self) -> None:
+        self._hand_network("robust", widely_changed)
+
+    def priors(self) -> None:
+        for network in Style(self.out).networks:
+            self._save(network.name, style_prior(network, self.pieces, self.hands, self.random))
 
     def thesis(self) -> None:
         self._save("thesis", backgrounds.shape_prototypes(Thesis(self.out), self.pieces, self.alphabet, self.random))
@@ -109,18 +142,21 @@ class Recipe:
         )
 
     def calibration(self) -> None:
-        plugins, names = Plugins(self.out), (*DEFAULT_MATCHERS, "thesis")
-        everything = Toolkit.choose(plugins, names)
-        sources = self._sources(everything)
-        choices: list[Sequence[str]] = [DEFAULT_MATCHERS, *([name] for name in names)]
-        weights = {}
-        for choice in choices:
-            toolkit = Toolkit.choose(plugins, choice)
-            columns = np.r_[tuple(everything.columns[names.index(name)] for name in choice)]
-            narrowed = [[fusion.narrowed(writer, columns) for writer in writers] for writers in sources]
-            weights[toolkit.identity] = calibrate(toolkit, fusion.mock_sites(narrowed, self.random))
+        plugins = Plugins(self.out)
+        default, graphemes = Toolkit.choose(plugins), Toolkit.choose(plugins, recognizer="graphemes")
+        toolkits = [default, *(Toolkit.choose(plugins, [name]) for name in MATCHERS)]
+        weights = {toolkit.identity: calibrate(toolkit, self._mock_sites(toolkit)) for toolkit in toolkits}
         # The corpus has no device's letters. They are taken to be worth as much as the network's.
-        weights[Toolkit.choose(plugins, recognizer="device").identity] = weights[Toolkit.choose(plugins).identity]
-        toolkit = Toolkit.choose(plugins, recognizer="graphemes")
-        weights[toolkit.identity] = calibrate(toolkit, fusion.mock_sites(self._sources(toolkit), self.random))
+        weights[Toolkit.choose(plugins, recognizer="device").identity] = weights[default.identity]
+        some = self.everyone[:: len(self.everyone) // ENOUGH_FOR_GRAPHEMES or 1]
+        weights[graphemes.identity] = calibrate(
+            graphemes, fusion.mock_sites(self._read_sources(graphemes, some), self.random)
+        )
         self._save("calibration", weights)
+
+    def thresholds(self) -> None:
+        toolkit = Toolkit.choose(Plugins(self.out))
+        if (weights := trained_weights(toolkit, self.out)) is None:
+            raise UserError("the thresholds need a calibration for these models: run the stage calibration first")
+        derived = derive_thresholds(toolkit, weights, self._mock_sites(toolkit), shipped_thresholds())
+        save_thresholds(derived, self.out)

@@ -60,7 +60,7 @@ def measure(toolkit: Toolkit, weights: Floats, sites: Iterable[MockSite], genera
     """Let each site's members write under their own names, and its strangers under the members' names."""
     levels = Levels()
     for site in sites:
-        enrolled = [each.enrolled for each in site.members]
+        enrolled = [each.enrolled for each in (*site.members, *site.bystanders)]
         context = Context(gallery_of(toolkit, enrolled, weights), Policy(thresholds=general))
         pairs = zip(site.members[:MOST_MEMBERS], site.strangers, strict=False)
         context.gallery.run_batched(
