@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from wid_stream.engine.calibration import CONDITIONS, features, fit_weights
+from wid_stream.engine.calibration import CONDITIONS, conditions_of, features, fit_weights
 
 
-def table(scores, writers):
+def table(scores, writers, weights=None):
     """The features of one probe against these profiles."""
     count = len(scores)
     cohorts, ones = np.tile(np.arange(count), (count, 1)), np.ones(count)
-    return features(np.c_[scores], np.array(writers), 500 * ones, 30 * ones, cohorts, count)
+    return features(np.c_[scores], np.array(writers), cohorts, conditions_of(30 * ones, 500 * ones, count), weights)
 
 
 def test_the_fit_finds_the_true_ratio_whatever_the_share_of_strangers():
@@ -25,3 +25,9 @@ def test_a_score_is_judged_against_other_writers_only():
     spreads = table([0.9, 0.7, 0.1, 0.3], writers=[1, 1, 2, 3])[:, -CONDITIONS]
     assert spreads[:2] == pytest.approx(np.std([0.1, 0.3], ddof=1) * 2 / 5)
     assert table([0.9], writers=[1])[0, -CONDITIONS] == 0
+
+
+def test_one_hand_under_two_names_is_not_its_own_rival():
+    weights = 20 * np.eye(3 * CONDITIONS)[0]
+    twice, once = table([0.7, 0.6, 0.0, 0.1], [1, 2, 3, 4], weights), table([0.7, 0.0, 0.1], [1, 3, 4], weights)
+    assert twice[:2, -CONDITIONS] == pytest.approx(once[0, -CONDITIONS])

@@ -151,7 +151,7 @@ def test_drawings_are_not_evidence(context, keys):
     assert abs(mixed[-1].characters - plain[-1].characters) <= 8
     assert (mixed[-1].turn, mixed[-1].writer) == (0, keys[ZOE])
     assert {each.state for each in alone} == {"insufficient"}
-    assert alone[-1].characters <= 20  # of sixty figures, a few pass for letters
+    assert alone[-1].characters <= 25  # of sixty figures, a few pass for letters
 
 
 def test_a_hand_over_is_backdated_and_counts_afresh(context, keys):

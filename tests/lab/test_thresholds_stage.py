@@ -13,7 +13,7 @@ from wid_stream.lab.trials import MockSite, Writer
 
 def levels(shift):
     spread = list(np.linspace(0, 4, 1001) + shift)
-    return stage.Levels(200 * len(spread), spread, spread, spread, spread, [-each for each in spread], spread)
+    return stage.Levels(spread, spread, spread, spread, [-each for each in spread], spread)
 
 
 def test_the_bars_follow_the_calibration(tmp_path):

@@ -16,6 +16,7 @@ COHORT = 12  # the nearest profiles, against which a score is judged
 SHORT_PROBE, SHORT_PROFILE = 30.0, 150.0  # characters at which each side is half as noisy as with none
 TINY_SITE, SMALL_SITE = 2, 20  # writers at which the site's fit has half learned its centre, and its spread
 CONDITIONS = 7
+SURE_RATIO = 7.0  # a log-likelihood ratio, before the cohort is considered, that strangers hardly ever reach
 
 
 def trained_weights(toolkit: Toolkit, models: Path | None) -> Floats | None:
@@ -23,20 +24,29 @@ def trained_weights(toolkit: Toolkit, models: Path | None) -> Floats | None:
     return ModelFiles(Path(__file__).parent, models, "calibration.npz").arrays.get(toolkit.identity)
 
 
-def features(
-    scores: Floats, writers: Ints, sizes: Floats, characters: Ints, cohorts: Ints, site_writers: int
-) -> Floats:
-    """(pairs, features) from the (pairs, matchers) scores of pairs of a probe and a profile.
-
-    `writers` and `sizes` are each pair's profile's, and `characters` its probe's. `cohorts` holds, for each
-    pair, the indices of its probe's pairs with the nearest profiles.
-    """
-    spread = _spread(scores[:, 0].take(cohorts), counted=writers[:, None] != writers[cohorts])
-    terms = np.column_stack([scores, np.ones(len(scores)), spread])
+def conditions_of(characters: Ints, sizes: Floats, site_writers: int) -> Floats:
+    """(pairs, CONDITIONS), with which the weights vary, from the characters in each pair's probe and profile."""
     brief, thin = SHORT_PROBE / (SHORT_PROBE + characters), SHORT_PROFILE / (SHORT_PROFILE + sizes)
-    conditions = np.ones((len(scores), CONDITIONS))
+    conditions = np.ones((len(sizes), CONDITIONS))
     conditions[:, 1], conditions[:, 2], conditions[:, 3], conditions[:, 4] = brief, brief**2, thin, thin * brief
     conditions[:, 5:] = [half / (half + max(site_writers, 1)) for half in (TINY_SITE, SMALL_SITE)]
+    return conditions
+
+
+def features(scores: Floats, writers: Ints, cohorts: Ints, conditions: Floats, weights: Floats | None) -> Floats:
+    """(pairs, features) from the (pairs, matchers) scores of pairs of a probe and a profile.
+
+    `writers` are each pair's profile's. `cohorts` holds, for each pair, the indices of its probe's pairs with the
+    nearest profiles. Given `weights`, profiles that both match beyond doubt are not taken for each other's rivals:
+    they are one hand under two names.
+    """
+    terms = np.ones((len(scores), scores.shape[1] + 2))
+    terms[:, :-2] = scores
+    rivals = writers[:, None] != writers[cohorts]
+    if weights is not None:
+        sure = np.vecdot(terms[:, :-1], conditions @ weights.reshape(-1, CONDITIONS)[:-1].T) > SURE_RATIO
+        rivals &= ~(sure[:, None] & sure[cohorts])
+    terms[:, -1] = _spread(scores[:, 0].take(cohorts), rivals)
     products: Floats = (terms[:, :, None] @ conditions[:, None]).reshape(len(scores), terms.shape[1] * CONDITIONS)
     return products
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from wid_stream.engine.analysis import read_sums
 from wid_stream.engine.context import Context
-from wid_stream.engine.gallery import Gallery, Question
+from wid_stream.engine.gallery import Question
 from wid_stream.engine.hypothesis import WriterHypothesis
 from wid_stream.engine.manners import Description
 from wid_stream.engine.statistic import Statistic, characters_in, longest, shares
@@ -69,21 +69,10 @@ def compare_statistics(
     shorter = [min(pair, key=lambda statistic: statistic.characters) for pair in pairs]
     score = 0.0
     for (one, other), share in zip(pairs, shares(shorter), strict=True):
-        score += share * _likeness(context.gallery, one, other, claimed)
+        both_ways = context.gallery.answer([Question(one, claimed, [other]), Question(other, claimed, [one])])
+        score += share * fmean(answer.references[0] for answer in both_ways)
     same_hand = _decide(score, characters_in(shorter), context.thresholds)
     return Comparison(same_hand, round(score, 4), (characters_in(first), characters_in(second)))
-
-
-def _likeness(gallery: Gallery, one: Statistic, other: Statistic, claimed: int | None) -> float:
-    """The mean log-likelihood ratio, with each ink taken as the reference for the other.
-
-    A score is judged against the nearest enrolled writers. The reference's own writer may be one of them, and would
-    then count as a rival to themselves, so whoever it is most like is left out.
-    """
-    alone = gallery.answer([Question(one), Question(other)])
-    like_one, like_other = (claimed or max(each.writers, key=each.writers.__getitem__, default=None) for each in alone)
-    both_ways = gallery.answer([Question(one, like_other, [other]), Question(other, like_one, [one])])
-    return fmean(answer.references[0] for answer in both_ways)
 
 
 def _read(context: Context, inks: Sequence[Sequence[Drawn]]) -> list[list[Statistic]]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from wid_stream.arrays import Floats, Ints
 from wid_stream.batches import in_batches
-from wid_stream.engine.calibration import COHORT, features
+from wid_stream.engine.calibration import COHORT, conditions_of, features
 from wid_stream.engine.profile_rows import Index, ProfileRows
 from wid_stream.engine.statistic import Kind, Statistic
 from wid_stream.engine.toolkit import PluginError, Toolkit, checked, isolating, table_of
@@ -188,7 +188,8 @@ class Gallery:
         characters = np.array([question.statistic.characters for question in questions]).repeat(lengths)
         firsts = np.array([span.start for span in spans]).repeat(lengths)
         cohorts = firsts[:, None] + np.arange(min(COHORT, enrolled))
-        table = features(np.array(scores, dtype=float).T, owners, sizes, characters, cohorts, self.fit.writers)
+        conditions = conditions_of(characters, sizes, self.fit.writers)
+        table = features(np.array(scores, dtype=float).T, owners, cohorts, conditions, self.weights)
         return ScoredPairs(spans, owners, table, priors)
 
     def run_batched(self, tasks: Iterable[ScoringTask[Result]]) -> list[Result]:

@@ -111,7 +111,11 @@ class Watch(msgspec.Struct):
     def _look_for_other_hand(self, piece: Held, claim: WriterHypothesis) -> ScoringTask[Finding | None]:
         policy, thresholds = claim.context.policy, claim.context.thresholds
         self.ink.hold(piece, thresholds)
-        bar = Bar(thresholds.least_alert_characters, policy.alarm_threshold, policy.lasting_alarm_threshold)
+
+        def allowance(doubted: list[Statistic]) -> float:
+            return thresholds.excused_llr if excuses(longest(doubted), claim) else 0.0
+
+        bar = Bar(thresholds.least_alert_characters, policy.alarm_threshold, policy.lasting_alarm_threshold, allowance)
         if change := (yield from self.ink.find_change(claim.weigh_against, bar, thresholds)):
             return (yield from self._begin_episode(change, claim))
         if characters_in(self.ink.settled) >= thresholds.least_verified_characters:

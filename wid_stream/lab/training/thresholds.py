@@ -24,13 +24,14 @@ from wid_stream.engine.toolkit import Toolkit
 from wid_stream.errors import UserError
 from wid_stream.lab.trials import MockSite, Writer, gallery_of, opening
 
-CHARACTERS_AN_HOUR = 4000  # written in an exam
+# Each mock passage is on a new day, with no earlier ink to help. A candidate's hand shifts that far only now and then.
+PASSAGES_AN_HOUR = 3
 COMPARED_CHARACTERS = 160
 MOST_MEMBERS = 8  # probed at one site, so that large sites do not outweigh small ones
 
 # Shares of honest passages
 DOUBTED = 0.01  # false alarms are too rare to count, so their rate is measured at this share and extrapolated
-DOUBTED_THROUGHOUT = 0.005
+DOUBTED_THROUGHOUT = 0.0125
 HANDED_OVER = 0.005
 TAKEN_FOR_TWO = 0.01
 # Shares of other writers' passages
@@ -42,7 +43,6 @@ TAKEN_FOR_ONE = 0.005
 class Levels:
     """The log-likelihood ratios that mock sessions reached, one for each passage."""
 
-    honest_characters: int = 0
     honest_peak_doubt: list[float] = field(default_factory=list)  # against a stretch that could raise an alert
     honest_brief_doubt: list[float] = field(default_factory=list)  # against one that could begin a new turn
     honest_lasting_doubt: list[float] = field(default_factory=list)  # against the whole passage
@@ -74,8 +74,7 @@ def measure(toolkit: Toolkit, weights: Floats, sites: Iterable[MockSite], genera
 
 def thresholds_for(levels: Levels, general: Thresholds) -> Thresholds:
     """`general`, with each bar at the level that its share of the wrong cases reached."""
-    doubted_an_hour = DOUBTED * len(levels.honest_peak_doubt) / (levels.honest_characters / CHARACTERS_AN_HOUR)
-    at_even_odds = doubted_an_hour * exp(_reached(levels.honest_peak_doubt, DOUBTED))
+    at_even_odds = DOUBTED * PASSAGES_AN_HOUR * exp(_reached(levels.honest_peak_doubt, DOUBTED))
     thresholds = replace(general, alarms_per_hour_at_even_odds=float(f"{at_even_odds:.3g}"))
     alarm = Policy(thresholds=thresholds).alarm_threshold
     return replace(
@@ -97,7 +96,6 @@ def _mock_session(claim: WriterHypothesis, member: Writer, stranger: Writer, lev
     context, thresholds = claim.context, claim.context.thresholds
     sample = [total(opening(member.enrolled, COMPARED_CHARACTERS))]
     for passage in member.passages:
-        levels.honest_characters += characters_in(passage)
         doubts = yield from _doubts_raised(claim, passage)
         for least, found in (
             (thresholds.least_alert_characters, levels.honest_peak_doubt),
