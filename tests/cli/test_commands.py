@@ -50,6 +50,20 @@ def test_inspect_draws_and_convert_round_trips(command, tmp_path):
     assert "".join(ElementTree.parse(tmp_path / "b.svg").getroot().itertext()) == read["text"].replace(" ", "")
 
 
+@pytest.mark.parametrize("words", [("inspect", "--svg"), ("identify", "--explain")])
+def test_an_ink_file_in_place_of_the_output_is_not_overwritten(command, tmp_path, words):
+    first, second = (save(tmp_path / name, page_by(ZOE, 40)) for name in ("a.json", "b.json"))
+    assert command(*words, first, second).status == 2
+    assert first.read_bytes() == second.read_bytes()
+
+
+def test_identify_says_between_whom_it_cannot_choose(site, command, tmp_path):
+    hand = SimulatedWriter(0)
+    enroll_pages(site, "Twin", [hand.page() for _ in range(4)])
+    said = command("identify", save(tmp_path / "a.json", page_by(ZOE))).out
+    assert all(words in said for words in ("unknown (matches", ZOE, "Twin"))
+
+
 def test_calibrate_reports_rates_or_too_little_data(site, command):
     assert "Too little data: 3 writers" in command("calibrate").out
     for seed in range(10, 17):

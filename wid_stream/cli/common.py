@@ -36,6 +36,12 @@ Columns = Annotated[
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
 
 
+def require_suffix(option: str, file: Path | None, *suffixes: str) -> None:
+    """Refuse another name for a file that will be overwritten: it may be an ink file that was given in its place."""
+    if file and file.suffix.lower() not in suffixes:
+        raise typer.BadParameter(f"{option} needs a name that ends in {suffixes[0]}")
+
+
 def group(description: str) -> typer.Typer:
     return typer.Typer(
         help=description,
@@ -151,5 +157,7 @@ def describe(body: dict[str, Any]) -> str:
         likely = f", likely {body['likely']}" if body["likely"] else ""
         return f"ALERT {body['alert'].replace('_', ' ')}: claimed {body['claimed']}{likely} (strokes {first}-{stop})"
     who = f" {body['writer']} ({min(body['probability'], 0.999):.1%})" if body["writer"] else ""
+    if tied := body.get("tied"):
+        who = f" (matches {' and '.join(tied)} alike)"
     marks = "".join(f", {mark}" for mark in ("final", "late") if body.get(mark))
     return f"{body['state']}{who}, {body['characters']} characters (strokes {first}-{stop}){marks}"

@@ -40,7 +40,7 @@ def enroll(
     site.toolkit()  # a mistyped matcher is refused before a store is made
     begin_store(site)
     batches = list(in_batches(wanted.items(), 1, lambda own: sum(map(share_of_a_batch, own[1]))))
-    with closing(each_result(site, _reader, batches, "Enrolling")) as read:
+    with closing(each_result(site, _prepare, batches, "Enrolling")) as read:
         done = enrolling.enroll_analysed(site, (analysed for _, analysed in read))
     for each in done:
         report(each)
@@ -50,7 +50,7 @@ def enroll(
         raise typer.Exit(1)
 
 
-def _reader(site: "Site") -> Callable[[list[tuple[str, list[Path]]]], list["AnalysedWriter"]]:
+def _prepare(site: "Site") -> Callable[[list[tuple[str, list[Path]]]], list["AnalysedWriter"]]:
     from wid_stream.db.writers import clean_name
     from wid_stream.plugin.ink_files import read_ink
     from wid_stream.writers.enrolling import AnalysedWriter, analyse

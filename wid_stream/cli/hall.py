@@ -16,6 +16,7 @@ from wid_stream.cli.common import (
     group,
     note,
     open_site,
+    require_suffix,
     say,
     table,
 )
@@ -127,6 +128,7 @@ def ink(
     from wid_stream.engine.picture import pictures
     from wid_stream.exams.halls.confirming import unconfirmed_ink
 
+    require_suffix("FILE", out, ".html", ".htm")
     site = open_site(data, config)
     if not (parts := unconfirmed_ink(site, name, candidate)):
         raise UserError(f"{candidate!r} has no unconfirmed ink")

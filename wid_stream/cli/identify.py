@@ -35,8 +35,7 @@ def identify(
         raise typer.BadParameter("--claim goes with --timeline")
     if explain and len(files) > 1:
         raise typer.BadParameter("--explain takes one FILE")
-    if explain and explain.suffix.lower() not in (".html", ".htm"):  # or a slip would overwrite an ink file
-        raise typer.BadParameter("--explain needs a name that ends in .html")
+    common.require_suffix("--explain", explain, ".html", ".htm")
     site = common.site_from(data, config, matcher=matcher, recognizer=recognizer)
     site = common.or_in_memory(site, warn=True)
     site.galleries().rebuild()  # once, and not in every process that shares the work

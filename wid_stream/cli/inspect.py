@@ -26,8 +26,9 @@ def inspect(
 
     if svg and len(files) > 1:
         raise typer.BadParameter("--svg draws one file at a time")
+    common.require_suffix("--svg", svg, ".svg")
     site = common.site_from(data, config, recognizer=recognizer, matcher="style")
-    for name, (strokes, points, text) in each_file(site, partial(_reader, svg), files, "Reading"):
+    for name, (strokes, points, text) in each_file(site, partial(_prepare, svg), files, "Reading"):
         if as_json:
             common.say_json({"file": name, "strokes": strokes, "points": points, "text": text})
         else:
@@ -36,7 +37,7 @@ def inspect(
             warn_of_no_handwriting(name)
 
 
-def _reader(svg: Path | None, site: "Site") -> Callable[[list["InkFile"]], Iterator[tuple[int, int, str]]]:
+def _prepare(svg: Path | None, site: "Site") -> Callable[[list["InkFile"]], Iterator[tuple[int, int, str]]]:
     from wid_stream.engine.analysis import read_whole
     from wid_stream.engine.picture import picture, text_of
 

@@ -145,6 +145,8 @@ def report(
     as_json = as_json or bool(out and out.suffix.lower() == ".json")
     content = msgspec.json.encode(made) + b"\n" if as_json else as_csv(made)
     (out.write_bytes if out else sys.stdout.buffer.write)(content)
+    if out:
+        note(f"wrote {out}")
     if made.analysis_pending:
         note(f"warning: {PENDING}")
     note(rehearsal_outcome(made) if made.rehearsal else made.caution)
