@@ -72,9 +72,12 @@ def _obstacle(seat: SeatReport) -> str | None:
         return "some of the ink has not been read yet"
     if not seat.characters:
         return "there is no handwriting"
-    open_alerts = [alert for alert in seat.alerts if alert.standing != "cleared"]
+    standing = [alert for alert in seat.alerts if alert.standing in ("ongoing", "ended")]
     if any(alert.review == "confirmed" for alert in seat.alerts):
         return "a reviewer confirmed that another hand wrote here"
-    if any(alert.review == "unreviewed" for alert in open_alerts):
+    if any(alert.review == "unreviewed" for alert in standing):
         return "an alert is unreviewed; look at it, and dismiss it if the ink is theirs"
+    # A dismissed alert stands again only through a later spot check.
+    if standing or any(stretch.spot_check == "differ" for stretch in seat.unverified_stretches):
+        return "a spot check differs from some of the ink"
     return None
