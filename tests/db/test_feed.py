@@ -4,7 +4,7 @@ import time
 
 import msgspec
 import pytest
-from rig import BEN, ZOE, page_by
+from rig import BEN, STRANGER, ZOE, page_by
 
 from wid_stream.db import erasure, feed, writers
 
@@ -30,7 +30,7 @@ def test_an_entry_that_is_committed_late_under_a_lower_key_is_not_skipped(site):
     assert read(journal, 4) == ([], 4, False)
 
 
-def test_a_reader_is_told_exactly_when_expiry_took_something_unread(site):
+def test_a_consumer_is_told_exactly_when_expiry_took_something_unread(site):
     journal = site.store.journal
     add(journal, 1, 2)
     assert read(journal, None) == ([1, 2], 2, False)
@@ -57,3 +57,19 @@ def test_it_holds_every_verdict_until_its_writer_is_erased(desk):
     left = [each["id"] for each in desk.of("a") + desk.of("b") if each["writer"] != ZOE]
     assert read(store.journal, 0)[::2] == (left, False)
     assert feed.about(store.journal, zoe) == []
+
+
+def test_a_deleted_sitting_takes_its_alerts_and_nothing_else(desk, command, tmp_path):
+    desk.send("a", page_by(ZOE), end=True)
+    for name in "first", "second":
+        (plan := tmp_path / "plan.csv").write_text(f"candidate,pen\n{BEN},a\n")
+        command("sitting", "create", name, plan)
+        command("sitting", "open", name)
+        desk.follow()
+        desk.send("a", page_by(STRANGER), session=name, at=time.time() * 1000)
+        command("sitting", "close", name)
+        desk.wait(4)
+    verdicts, (first, second) = ([each["id"] for each in heard] for heard in (desk.of("a"), desk.alerts))
+    assert read(desk.site.store.journal, 0)[0] == [*verdicts, first, second]
+    assert command("sitting", "delete", "first", "--yes").status == 0
+    assert read(desk.site.store.journal, 0)[::2] == ([*verdicts, second], False)

@@ -136,6 +136,9 @@ def drop_evidence_of_unopened(store: Store) -> None:
 
 
 def _drop_evidence(journal: sql.Connection, keys: Collection[int]) -> None:
+    alerted = sql.select(schema.findings.c.watch_id).where(schema.findings.c.watch_id.in_(keys))
+    if pens := journal.scalars(sql.select(evidence.c.pen).where(evidence.c.watch_id.in_(alerted)).distinct()).all():
+        feed.erase_alerts(journal, keys, pens)
     for table in (evidence, relays, schema.activities, schema.findings):
         journal.execute(table.delete().where(table.c.watch_id.in_(keys)))
     journal.execute(snapshots.delete().where(snapshots.c.stream_id.in_(keys)))
@@ -183,7 +186,7 @@ def expire(store: Store, now: float, keep_idle_ink: float) -> None:
         connection.execute(sessions.delete().where(sessions.c.id.in_(forgotten)))
         connection.execute(schema.surveys.delete().where(schema.surveys.c.at < now - KEEP_SURVEYS))
     expire_evidence(store, now)
-    with suppress(UserError):  # a reader is in the way, and the next call will do it
+    with suppress(UserError):  # another connection is reading, and the next call will do it
         store.journal.purge_log(patience=0)
 
 

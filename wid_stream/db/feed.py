@@ -80,13 +80,22 @@ def about(journal: Database, writer: int) -> list[dict[str, Any]]:
 
 
 def erase(journal: Connection, writers: Iterable[int]) -> None:
-    """Blank the entries about these writers. The positions stay, so that no reader takes them for missed."""
+    """Blank the entries about these writers. The positions stay, so that no consumer takes them for missed."""
     if keys := [{"writer": key} for key in writers]:
         journal.execute(feed.update().where(feed.c.writer_id == sql.bindparam("writer")).values(_BLANK), keys)
 
 
+def erase_alerts(journal: Connection, watches: Collection[int], pens: Collection[str]) -> None:
+    """Blank the alerts of these watches, which are about these pens."""
+    beginnings = tuple(f"{watch}/" for watch in watches)
+    entries = journal.execute(sql.select(feed.c.id, feed.c.body).where(feed.c.pen.in_(pens), feed.c.body.is_not(None)))
+    bodies = ((key, msgspec.msgpack.decode(body)) for key, body in entries)
+    if keys := [key for key, body in bodies if "alert" in body and body["id"].startswith(beginnings)]:
+        journal.execute(feed.update().where(feed.c.id.in_(keys)).values(_BLANK))
+
+
 def expire(journal: Database, before: float) -> None:
-    """Delete what is older. The highest position that went stays as a mark, by which readers know what they missed."""
+    """Delete what is older. The highest position that went stays as a mark, which tells consumers what they missed."""
     old = feed.c.at > MARK, feed.c.at < before
     while journal.rows(sql.select(feed.c.id).where(*old).limit(1)):
         with journal.writing() as connection:
