@@ -13,6 +13,7 @@ from wid_stream.daemon.port import DaemonPort
 from wid_stream.daemon.status import Health, SessionStatus, WorkerStatus, other_workers
 from wid_stream.daemon.streams import WatchProgress
 from wid_stream.db.directory import Directory
+from wid_stream.results import Candidate
 
 FRESH = 0.9  # seconds for which one table serves every viewer
 
@@ -30,14 +31,6 @@ class PenRow(msgspec.Struct, frozen=True, gc=False):
     final: bool = False
     turn: int = 0  # and so how often the hand has changed
     tied: tuple[str, ...] = ()  # the writers who all match, so that none is named
-
-
-class Rival(msgspec.Struct, frozen=True):
-    """One of the writers who match a turn best."""
-
-    writer: str
-    score: float
-    probability: float
 
 
 class Fleet(msgspec.Struct, frozen=True):
@@ -84,7 +77,7 @@ class Board:
             trouble = "broker unreachable" if workers[-1].journal == "writable" else "ink cannot be stored"
         return Fleet(trouble, partitions, sorted(workers, key=lambda each: each.worker))
 
-    async def session(self, pen: str, name: str) -> tuple[int, PenRow | None, list[Rival]]:
+    async def session(self, pen: str, name: str) -> tuple[int, PenRow | None, list[Candidate]]:
         """How many strokes are stored, and the verdict as it stands, which is more than MQTT tells."""
         workers = await self._workers()
         found = [each.streams.ended.get(pen) for each in workers]
@@ -94,8 +87,8 @@ class Board:
         if not (shown := [each for each in own if each.final or not each.resting]):
             return stored, None, []
         names, candidates = self.directory.names, shown[-1].turn.candidates
-        rivals = [Rival(names[it.writer], it.score, it.probability) for it in candidates if it.writer in names]
-        return stored, self._row(shown[-1], workers), rivals
+        closest = [Candidate(names[it.writer], it.score, it.probability) for it in candidates if it.writer in names]
+        return stored, self._row(shown[-1], workers), closest
 
     async def _workers(self) -> list[WorkerStatus]:
         """This one comes last, since its word is the freshest."""

@@ -183,7 +183,7 @@ class WebPen:
             left = self._permit.expires_at - time.time()
             if left <= 0 or await self._pens.revocations.covers(self._permit.token_id):
                 raise Dismissal(BAD_TOKEN, "the token has run out, or was revoked")
-            trouble = self._pens.port.status.health.trouble or await self._rival(writing=False)
+            trouble = self._pens.port.status.health.trouble or await self._other_device_enrolling(writing=False)
             status: dict[str, Any] = {"now": time.time() * 1000, "trouble": trouble}
             self._pass_on("status", msgspec.json.encode(status))
             await asyncio.sleep(min(STATUS_EVERY, left))
@@ -192,10 +192,12 @@ class WebPen:
         while True:
             message = _FROM_PEN.decode(await _receive(self._socket))
             self.flushed |= message.flushed
-            if message.ink and not await self._rival(writing=True):  # unacknowledged, it stays with the pen
+            if message.ink and not await self._other_device_enrolling(
+                writing=True
+            ):  # unacknowledged, it stays with the pen
                 self._pens.port.submit_ink(self.id, bytes(message.ink))
 
-    async def _rival(self, writing: bool) -> str | None:
+    async def _other_device_enrolling(self, writing: bool) -> str | None:
         """Says so if another device with this pen's id is writing for an enrollment, which must hold one hand."""
         if not (watch := self._pens.enrollment_on(self.id)):
             return None

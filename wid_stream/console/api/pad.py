@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from wid_stream.console.api.common import Console, PadHolder, as_json, gives, takes
 from wid_stream.console.backend import Backend
-from wid_stream.console.live import PenRow, Rival
+from wid_stream.console.live import PenRow
 from wid_stream.console.tokens import may_write_as
 from wid_stream.daemon.status import CONSOLE_PEN
 from wid_stream.db.tokens import Token
@@ -21,6 +21,7 @@ from wid_stream.ink.drawing import letter_paths
 from wid_stream.ink.stroke import Ink, Stroke
 from wid_stream.ink.trace import Trace
 from wid_stream.plugin.ink_files import InkFile
+from wid_stream.results import Candidate
 from wid_stream.wire import InkMessage, Refusal, decode_ink, decode_stroke, topic_id
 from wid_stream.writers import live_enrollment
 
@@ -38,7 +39,7 @@ class PadState(msgspec.Struct):
     in_sitting: bool = False
     enrollment: dict[str, str | int] | None = None
     verdict: PenRow | None = None
-    candidates: list[Rival] | None = None
+    candidates: list[Candidate] | None = None
 
 
 class CutLetter(msgspec.Struct):
@@ -60,7 +61,7 @@ async def _pen_of(
 OwnPen = Annotated[str, Depends(_pen_of)]
 
 
-def _kept_in_the_dark(console: Backend, token: Token) -> bool:
+def _is_shown_nothing(console: Backend, token: Token) -> bool:
     return token.role == "pad" and console.board.directory.sitting_is_open
 
 
@@ -78,7 +79,7 @@ async def what_the_pad_may_see(
     """The verdict so far on one of this token's sessions. A pad sees no candidates, and during a sitting nothing."""
     arrived, verdict, candidates = await console.board.session(pen, session)
     state = PadState(pen, arrived, time.time() * 1000)
-    if _kept_in_the_dark(console, token):
+    if _is_shown_nothing(console, token):
         state.in_sitting = True
         return as_json(state)
     state.verdict, state.candidates = verdict, candidates if token.role == "administrator" else None
@@ -101,7 +102,7 @@ async def write(console: Console, pen: OwnPen, request: Request) -> None:
 @router.post("/pad/letters", openapi_extra=takes(Ink), responses=gives(list[CutLetter]))
 async def cut_out_letters(console: Console, token: PadHolder, pen: OwnPen, request: Request) -> Response:
     """The letters in some ink, for drawing them. Nothing is stored, and nobody is identified."""
-    if _kept_in_the_dark(console, token):
+    if _is_shown_nothing(console, token):
         return as_json([])
     payload, toolkit = await request.body(), console.daemon.view.gallery_for(pen).toolkit
     return as_json(await console.read_ink(lambda: _letters(toolkit, payload)))
