@@ -4,6 +4,7 @@ import json
 import math
 import os
 import resource
+import socket
 from contextlib import ExitStack, contextmanager
 
 import msgspec
@@ -79,6 +80,13 @@ def test_a_thinned_stroke_is_sound_and_keeps_its_letters(failures):
     payload = msgspec.msgpack.encode(InkMessage("s", 7, [stroke], False, 1.0))
     assert oversize.thinned(payload, 2) == payload
     message = msgspec.msgpack.decode(oversize.thinned(payload, failures), type=InkMessage[Stroke])
-    points, (first, second) = message.strokes[0].drawn()
+    points, (first, second), *_ = message.strokes[0].drawn()
     assert (message.seq, message.at, len(points)) == (7, 1.0, {3: 10_000, 4: 5000, 50: 113}[failures])
     assert points[first.stop - 1].real < 10_000 <= points[second.start].real
+
+
+def test_a_pen_says_so_if_closing_it_loses_ink(tmp_path, caplog):
+    for spool in (tmp_path / "spool.db", False):
+        with socket.create_server(("127.0.0.1", 0)) as mute, Pen("desk", *mute.getsockname(), spool=spool) as pen:
+            pen.write(Stroke([0, 1], [0, 1]))
+        assert ("closed before 1 of its messages" in caplog.text) == (not spool)

@@ -41,7 +41,8 @@ class Pen:
     Use it in a `with` block, from any thread. No call waits for the network but those that say so.
 
     Unacknowledged strokes are kept in the file `spool`, by default one for this pen and broker in the
-    user's state folder, and are sent by the next `Pen` that opens it. With `spool=False` they are kept in memory.
+    user's state folder, and are sent by the next `Pen` that opens it. With `spool=False` they are kept in memory,
+    so `flush` before the block ends.
 
     `password` is that of the pen's account. For a cluster, `nodes` takes the place of host, port, password and TLS,
     and they are tried in turn.
@@ -95,6 +96,8 @@ class Pen:
             self._changed.notify_all()
         self._sender.join()
         self._network.stop()
+        if self._spool.in_memory and (left := len(self._spool)):
+            log.warning("the pen %s was closed before %d of its messages were acknowledged", self.id, left)
         self._spool.database.close()
 
     def write(self, stroke: Stroke, at: float | None = None) -> None:

@@ -15,6 +15,7 @@ class Spool:
     """
 
     def __init__(self, path: Path | None) -> None:
+        self.in_memory = not path
         if path:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.touch(mode=0o600)
