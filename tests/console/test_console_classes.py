@@ -31,6 +31,7 @@ def test_an_application_signs_up_a_pupil_with_a_group_a_route_and_a_pen(console)
     app.patch(path, json={"groups": ["4B", " 4b "], "route": "new"}).raise_for_status()
     app.patch(path, json={"name": "Newer"}).raise_for_status()
     assert app.patch(path, json={"groups": [], "route": "a/b"}).status_code == 400
+    assert app.patch(path, json={"groups": [], "name": BEN}).status_code == 400
     assert (by_name(console)["Newer"]["groups"], by_name(console)["Newer"]["route"]) == (["4b"], "new")
     assert app.put("/pens/desk/group", json={"group": "4c"}).status_code == 400
     app.put("/pens/desk/group", json={"group": "4B"}).raise_for_status()

@@ -60,7 +60,8 @@ def test_one_action_starts_every_pen_and_one_enrolls_the_sound_with_one_refit(st
     assert desk.final("p0")["writer"] == "Bo"
 
     assert "3 of 4" in command("hall", "confirm", "hall", "short").out
-    assert "written nothing" in command("hall", "confirm", "hall", "Absent").err
+    absent = command("hall", "confirm", "hall", "Absent")
+    assert (absent.status, "written nothing" in absent.err) == (1, True)
     command("hall", "end", "hall", "--yes")
     assert "Absent" not in command("writers", "list").out
     assert (command("hall", "list", "--json").records, command("pens", "list", "--json").records) == ([], [])
@@ -89,6 +90,14 @@ def test_ink_that_may_be_anothers_is_recorded_whole_but_not_confirmed_unseen(sta
     assert "confirm doubted enrollment" in command("audit").out
     command("hall", "resume", "hall", "Two hands", "--afresh")
     assert (column(command, "state")["Two hands"], column(command, "characters")["Two hands"]) == ("waiting", 0)
+
+
+def test_a_sample_that_was_vouched_for_draws_no_advice_to_remove_it(start, desk, site, command):
+    start([ZOE])
+    write(desk, p0=page_by(STRANGER))
+    command("hall", "confirm", "hall", ZOE)
+    assert command("hall", "vouch", "hall", ZOE, "--yes").err == ""
+    assert site.writers.details(ZOE).samples[-1].mark == "kept"
 
 
 def test_one_hand_at_two_seats_of_a_new_crowd_holds_both_back(start, desk, command):

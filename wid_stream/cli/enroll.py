@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -42,11 +42,10 @@ def enroll(
     batches = list(in_batches(wanted.items(), 1, lambda own: sum(map(share_of_a_batch, own[1]))))
     with closing(each_result(site, _prepare, batches, "Enrolling")) as read:
         done = enrolling.enroll_analysed(site, (analysed for _, analysed in read))
-    for each in done:
-        report(each)
+    enrolled_all = report_each(done)
     if any(each.added for each in done) and (caveat := site.galleries().caveat()):
         note(f"warning: {caveat}")
-    if any(each.refused for each in done):
+    if not enrolled_all:
         raise typer.Exit(1)
 
 
@@ -69,6 +68,13 @@ def _prepare(site: "Site") -> Callable[[list[tuple[str, list[Path]]]], list["Ana
         return [refused.get(name) or next(sound) for name, _ in batch]
 
     return read
+
+
+def report_each(done: Sequence["Enrollment"]) -> bool:
+    """Report on each writer, and say whether none was refused."""
+    for each in done:
+        report(each)
+    return not any(each.refused for each in done)
 
 
 def report(done: "Enrollment") -> None:

@@ -20,7 +20,7 @@ from wid_stream.cli.common import (
     say,
     table,
 )
-from wid_stream.cli.enroll import report
+from wid_stream.cli.enroll import report_each
 from wid_stream.errors import UserError
 
 if TYPE_CHECKING:
@@ -207,10 +207,11 @@ def end(name: Name, yes: Yes = False, data: Data = None, config: Config = None) 
 def _report(site: "Site", name: str, confirmed: "Confirmed") -> None:
     from wid_stream.exams.halls.progress import progress
 
-    for done in confirmed.enrollments:
-        report(done)
+    enrolled_all = report_each(confirmed.enrollments)
     seats = progress(site, name).seats
     for seat in seats:
         if seat.candidate in confirmed.doubted:
             say(f"held back: {seat.candidate}. {' '.join(seat.doubts)} `wid-stream hall ink` draws it.")
     say(f"{sum(seat.state == 'enrolled' for seat in seats)} of {len(seats)} are enrolled")
+    if not enrolled_all:
+        raise typer.Exit(1)

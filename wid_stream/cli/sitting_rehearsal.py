@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from wid_stream.cli.common import Config, Data, DryRun, Yes, counted, open_site, say, table
-from wid_stream.cli.enroll import report
+from wid_stream.cli.enroll import report_each
 from wid_stream.cli.sitting_seats import Name
 
 app = typer.Typer()
@@ -34,5 +34,5 @@ def add_to_profiles(
     if not yes:
         question = f"Was it supervised, so that you vouch for the ink of {counted(len(watches), 'candidate')}?"
         typer.confirm(question, abort=True, err=True)
-    for done in rehearsal_ink.add_to_profiles(site, name, watches):
-        report(done)
+    if not report_each(rehearsal_ink.add_to_profiles(site, name, watches)):
+        raise typer.Exit(1)

@@ -66,10 +66,9 @@ def restore(store: Store, source: Path) -> list[str]:
                 edit.connection.execute(schema.writers.update().values(changed=latest))
                 edit.record("restore")
             _copy_evidence(backup, store)
-    erasure.scrub_journal(store)
     erasure.drop_evidence_of_unopened(store)
+    erasure.purge_journal(store)
     store.registry.purge_log()
-    store.journal.purge_log()
     return were_open
 
 

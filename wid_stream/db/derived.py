@@ -166,7 +166,7 @@ def drop_stale_profiles(connection: Connection, writer: int) -> None:
     connection.execute(profiles.delete().where(profiles.c.writer_id == writer, profiles.c.changed != revision))
 
 
-def drop_fits_of_the_departed(connection: Connection) -> None:
+def drop_fits_of_erased_writers(connection: Connection) -> None:
     """Delete each fit that learned from a writer who is gone. It is an average, but at a small site that hides little.
 
     The other fits stay, since a new one makes every daemon project its whole gallery again.

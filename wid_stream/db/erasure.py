@@ -9,7 +9,7 @@ import sqlalchemy as sql
 
 from wid_stream.db import feed, schema, writers
 from wid_stream.db.database import put
-from wid_stream.db.derived import drop_fits_of_the_departed
+from wid_stream.db.derived import drop_fits_of_erased_writers
 from wid_stream.db.schema import authors, evidence, outbox, relays, sessions, sittings, snapshots, strokes, watches
 from wid_stream.db.sittings import record_erasure
 from wid_stream.db.store import Edit, Store
@@ -52,9 +52,8 @@ def erasing(store: Store) -> Iterator[Edit]:
     """A transaction in which writers are erased. Afterwards, their traces go from the journal and the logs."""
     with store.rebuilding, store.editing() as edit:
         yield edit
-    scrub_journal(store)
+    purge_journal(store)
     store.registry.purge_log()
-    store.journal.purge_log()
     store.remove_leftovers()
 
 
@@ -82,7 +81,7 @@ def _name_digest(name: str) -> bytes:
 def remove_erased(edit: Edit) -> None:
     removal = schema.writers.delete().where(schema.writers.c.id.in_(sql.select(schema.erasures.c.id)))
     if edit.connection.execute(removal).rowcount:
-        drop_fits_of_the_departed(edit.connection)
+        drop_fits_of_erased_writers(edit.connection)
 
 
 def drop_bare_names(edit: Edit) -> None:
@@ -105,6 +104,12 @@ def scrub_journal(store: Store) -> None:
         time.sleep(min(time.monotonic() - began, LONGEST_TURN))
     with store.journal.writing() as connection:
         scrub(store, connection)
+
+
+def purge_journal(store: Store) -> None:
+    """`scrub_journal`, and then empty the write-ahead log, which still holds what was deleted."""
+    scrub_journal(store)
+    store.journal.purge_log()
 
 
 def scrub(store: Store, journal: sql.Connection, for_good: Callable[[str], bool] = lambda pen: False) -> list[int]:

@@ -25,6 +25,13 @@ class SeatChange(NamedTuple):
     left_without_a_pen: str | None
 
 
+def seat_label(text: str) -> str:
+    """A seat's label as it is stored."""
+    if len(label := text.strip()) > LONGEST_LABEL or not label.isprintable():
+        raise UserError(f"a seat's label is up to {LONGEST_LABEL} characters of text")
+    return label
+
+
 def find_seat(sitting: Sitting, seats: Collection[Seated], candidate: str | int) -> Seated:
     """A candidate's seat, by their name or by their watch."""
     if isinstance(candidate, int):
@@ -126,9 +133,7 @@ def _make_room(
     unwarned: Seated | None = None,
 ) -> SeatChange:
     """Take the pen and the seat from whoever else has them."""
-    seat = (seat or "").strip()
-    if len(seat) > LONGEST_LABEL or not seat.isprintable():
-        raise UserError(f"a seat's label is up to {LONGEST_LABEL} characters of text")
+    seat = seat_label(seat or "")
     if pen and sitting.opened_at and all(other.now.pen != pen for other in others):
         require_free(edit.connection, [pen])
     warnings, holder = [], None

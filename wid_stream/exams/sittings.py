@@ -103,9 +103,8 @@ def delete(site: Installation, name: str) -> None:
         sittings.remove(edit, sitting.id)
         erasure.drop_bare_names(edit)
         edit.record("delete sitting", detail=sitting.name)
-    erasure.scrub_journal(store)
+    erasure.purge_journal(store)
     store.registry.purge_log()
-    store.journal.purge_log()
 
 
 def _record(edit: Edit, sitting: Sitting, action: str) -> None:

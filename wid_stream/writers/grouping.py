@@ -36,7 +36,7 @@ def set_writers(site: Installation, groupings: Sequence[Grouping]) -> None:
     """Change all of these writers, or none."""
     with site.store.editing() as edit:
         for grouping in groupings:
-            _set(edit, writers.key_of(edit.connection, grouping.name), grouping)
+            set_writer(edit, writers.key_of(edit.connection, grouping.name), grouping)
 
 
 def add_writers(site: Installation, groupings: Sequence[Grouping]) -> None:
@@ -45,7 +45,7 @@ def add_writers(site: Installation, groupings: Sequence[Grouping]) -> None:
         for grouping in groupings:
             key = writers.find_or_add(edit, grouping.name)
             writers.mark_listed(edit.connection, key)
-            _set(edit, key, grouping)
+            set_writer(edit, key, grouping)
 
 
 def set_pens(site: Installation, pens: Sequence[str], group: str | None = None, recognizer: str | None = None) -> None:
@@ -59,7 +59,8 @@ def set_pens(site: Installation, pens: Sequence[str], group: str | None = None, 
         edit.record("set pens", detail=", ".join(pens))
 
 
-def _set(edit: Edit, writer: int, grouping: Grouping) -> None:
+def set_writer(edit: Edit, writer: int, grouping: Grouping) -> None:
+    """Change one writer's groups or route, within a larger edit."""
     if grouping.groups is not None:
         if any("\0" in name for name in grouping.groups):
             raise UserError("a group's name cannot hold a null character")

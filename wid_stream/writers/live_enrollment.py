@@ -130,8 +130,7 @@ def _remove(store: Store, recording: Recording, action: str) -> None:
         watches.delete(edit.connection, recording.id)
         edit.record(action, writers.find(edit.connection, recording.writer), recording.pen)
         erasure.drop_bare_names(edit)
-    erasure.scrub_journal(store)
-    store.journal.purge_log()
+    erasure.purge_journal(store)
 
 
 def _is_idle(store: Store, enrolling: EnrollingPen, now: float, idle_seconds: float) -> bool:

@@ -65,14 +65,7 @@ class Writers:
 
     def rename(self, name: str, new_name: str) -> None:
         """Give a writer another name."""
-        with self._store.editing() as edit:
-            writer = writers.key_of(edit.connection, name)
-            if writers.find(edit.connection, new_name) not in (None, writer):
-                raise UserError(
-                    f"{new_name!r} is taken; if they are one person, merge them", "`wid-stream writers merge` does that"
-                )
-            writers.set_name(edit.connection, writer, new_name)
-            edit.record("rename", writer)
+        change_writer(self._site, grouping.Grouping(name), new_name)
 
     def likeness(self, name: str, other: str) -> Comparison:
         """Whether two writers' enrolled ink is by one hand."""
@@ -149,6 +142,21 @@ class Writers:
         """Erase a writer's name, ink and evidence for good."""
         erasure.erase(self._store, name, override_hold)
         rebuild_in_use(self._site)
+
+
+def change_writer(site: Installation, change: grouping.Grouping, new_name: str | None) -> None:
+    """Set whichever are given of a writer's groups, route and name: all of them, or none."""
+    with site.store.editing() as edit:
+        writer = writers.key_of(edit.connection, change.name)
+        if change.groups is not None or change.route is not None:
+            grouping.set_writer(edit, writer, change)
+        if new_name is not None:
+            if writers.find(edit.connection, new_name) not in (None, writer):
+                raise UserError(
+                    f"{new_name!r} is taken; if they are one person, merge them", "`wid-stream writers merge` does that"
+                )
+            writers.set_name(edit.connection, writer, new_name)
+            edit.record("rename", writer)
 
 
 def rebuild_in_use(site: Installation) -> None:

@@ -42,7 +42,7 @@ def consumer_rights(topics: Topics) -> Rights:
     return Rights([], [*(topics.pen("+", leaf) for leaf in CONSUMER_LEAVES), *shared])
 
 
-def witness(accounts: Sequence[Account]) -> str:
+def versioned_login(accounts: Sequence[Account]) -> str:
     """A login that changes with the accounts, by which `doctor` tells whether a node has loaded them."""
     return login("daemon", hashlib.sha256("".join(each.pbkdf2 for each in accounts).encode()).hexdigest()[:16])
 
@@ -57,5 +57,5 @@ def users(accounts: Sequence[Account], topics: Topics, partitions: int | None) -
             yield User(account.login, account, consumer_rights(topics))
         else:
             yield from (User(name, account, Rights(everything, everything)) for name in (account.login, *SPARES))
-            yield User(witness(accounts), account, Rights([], []))
+            yield User(versioned_login(accounts), account, Rights([], []))
             yield from users([account._replace(role="pen", name=PROBE)], topics, partitions)

@@ -9,7 +9,7 @@ import aiomqtt
 from wid_stream.admin import accounts
 from wid_stream.admin.brokers.folder import BrokerFolder
 from wid_stream.admin.brokers.nats_release import REQUIREMENT, installed_release, is_mended
-from wid_stream.admin.brokers.rights import witness
+from wid_stream.admin.brokers.rights import versioned_login
 from wid_stream.admin.doctor.finding import Finding, fault, ok, warning
 from wid_stream.admin.doctor.round_trip import round_trip
 from wid_stream.admin.doctor.window import check_window
@@ -85,7 +85,7 @@ def _check_node(site: Site, node: Access) -> Iterator[Finding]:
     if settings.broker:
         yield run_client(check_window(node, Topics(settings.prefix)))
     if settings.broker and node.username and not absence(settings):
-        if run_client(_admits(replace(node, username=witness(accounts.in_force(site.store))))):
+        if run_client(_admits(replace(node, username=versioned_login(accounts.in_force(site.store))))):
             yield ok(f"{node} has loaded the present accounts")
         else:
             yield fault(f"{node} has older accounts, so a revoked one may work; give it the present files, and reload")

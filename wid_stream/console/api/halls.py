@@ -21,7 +21,7 @@ from wid_stream.console.api.common import (
     gives,
     missing,
 )
-from wid_stream.engine.picture import pictures
+from wid_stream.console.api.pictures import GIVES_SVG, Part, picture_of_part
 from wid_stream.exams import rehearsal_ink
 from wid_stream.exams.halls import confirming, recording
 from wid_stream.exams.halls.progress import HallProgress, progress
@@ -210,23 +210,13 @@ async def vouch_for_doubted_ink(console: Console, token: Administrator, name: Na
     return _outcome(*await console.change(token, lambda site: confirming.vouch(site, name, seat)))
 
 
-@router.get(
-    "/halls/{hall}/seats/{seat}/ink", response_class=Response, responses={200: {"content": {"image/svg+xml": {}}}}
-)
-async def draw_unconfirmed_ink(
-    console: Console,
-    name: Name,
-    seat: Key,
-    part: Annotated[int, Query(ge=0, description="From 0. The header `X-Parts` says how many there are.")] = 0,
-) -> Response:
+@router.get("/halls/{hall}/seats/{seat}/ink", response_class=Response, responses=GIVES_SVG)
+async def draw_unconfirmed_ink(console: Console, name: Name, seat: Key, part: Part = 0) -> Response:
     """About a page of what someone has written so far."""
 
     def draw() -> Response:
         parts = confirming.unconfirmed_ink(console.site, name, seat)
-        if part >= len(parts):
-            raise missing("part")
-        (drawing,) = pictures(console.site.toolkit(), [parts[part]])
-        return Response(drawing, media_type="image/svg+xml", headers={"X-Parts": str(len(parts))})
+        return picture_of_part(console.site.toolkit(), parts, part)
 
     return await console.read_ink(draw)
 

@@ -15,7 +15,7 @@ from wid_stream.console.backend import Backend
 from wid_stream.console.guard import bearer
 from wid_stream.console.live import Fleet, PenRow
 from wid_stream.daemon.status import CONSOLE_PEN
-from wid_stream.db import groups, pens, tokens
+from wid_stream.db import seen_pens, tokens
 from wid_stream.db.store import Store
 
 router = APIRouter(tags=["Live"])
@@ -39,7 +39,7 @@ async def active_pens(console: Console, _: Administrator) -> Response:
 
 @router.get("/pens/known")
 async def known_pens(console: Console, _: Administrator) -> list[KnownPen]:
-    """Every pen that is open or writing, has written lately, or has a token, a seat or a setting."""
+    """Every pen that is open or writing, has written lately, or has a token, an account, a seat or a setting."""
     known = await run_in_threadpool(_stored_pens, console.store)
     present = {pen: "open now" for pen in console.pens.connected if not pen.startswith(CONSOLE_PEN)}
     present |= {row.pen: "writing now" for row in (await console.board.rows()).values() if not row.final}
@@ -60,7 +60,7 @@ async def follow_the_pens(console: Console, request: Request, _: Administrator) 
 
 
 def _stored_pens(store: Store) -> dict[str, str]:
-    known = dict.fromkeys({*pens.seen(store), *(each.pen for each in groups.pen_settings(store))}, "seen before")
+    known = dict.fromkeys(seen_pens.known_pens(store) | seen_pens.placed_pens(store), "seen before")
     return known | {each.pen: f"pad: {each.label}" for each in tokens.listing(store) if each.pen}
 
 

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Annotated, Literal
 
 import msgspec
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, Field
 
 from wid_stream.console.api.common import (
@@ -21,15 +21,16 @@ from wid_stream.console.api.common import (
     gives,
     missing,
 )
+from wid_stream.console.api.pictures import GIVES_SVG, Part, picture_of_part
 from wid_stream.db import groups, lookalikes, samples, writers
 from wid_stream.engine.comparison import Comparison
 from wid_stream.engine.manners import Manner
-from wid_stream.engine.picture import pictures
 from wid_stream.ink.pages import parts_of
-from wid_stream.site import Site
 from wid_stream.wire import iso_time
 from wid_stream.writers import checking, enrolling
 from wid_stream.writers.cohorts import last_day
+from wid_stream.writers.grouping import Grouping
+from wid_stream.writers.profiles import change_writer
 
 router = APIRouter(tags=["Writers"])
 
@@ -157,15 +158,8 @@ def show_a_writer(console: Console, _: Administrator, writer: Key, name: Name) -
 
 @router.patch("/writers/{writer}", status_code=204)
 async def change_a_writer(console: Console, token: Application, name: Name, form: Change) -> None:
-    """Give a writer another name, or set their groups or their route."""
-
-    def change(site: Site) -> None:
-        if form.groups is not None or form.route is not None:
-            site.writers.set(name, form.groups, form.route)
-        if form.name is not None:
-            site.writers.rename(name, form.name)
-
-    await console.change(token, change)
+    """Give a writer another name, or set their groups or their route. If one is refused, nothing changes."""
+    await console.change(token, lambda site: change_writer(site, Grouping(name, form.groups, form.route), form.name))
 
 
 @router.get("/writers/{writer}/likeness/{other}", responses=gives(Comparison))
@@ -199,16 +193,8 @@ async def erase(console: Console, token: Administrator, name: Name, override_hol
     await console.change(token, lambda site: site.writers.erase(name, override_hold))
 
 
-@router.get(
-    "/writers/{writer}/samples/{sample}", response_class=Response, responses={200: {"content": {"image/svg+xml": {}}}}
-)
-async def draw_a_sample(
-    console: Console,
-    _: Administrator,
-    writer: Key,
-    sample: Key,
-    part: Annotated[int, Query(ge=0, description="From 0. The header `X-Parts` says how many there are.")] = 0,
-) -> Response:
+@router.get("/writers/{writer}/samples/{sample}", response_class=Response, responses=GIVES_SVG)
+async def draw_a_sample(console: Console, _: Administrator, writer: Key, sample: Key, part: Part = 0) -> Response:
     """About a page of the sample as it was read, each letter in its own colour."""
 
     def draw() -> Response:
@@ -216,10 +202,7 @@ async def draw_a_sample(
             if (ink := samples.ink_of(connection, writer, sample)) is None:
                 raise missing("sample")
         parts = parts_of([stroke.drawn() for stroke in samples.strokes_of(ink)])
-        if part >= len(parts):
-            raise missing("part")
-        (drawing,) = pictures(console.site.toolkit(), [parts[part]])
-        return Response(drawing, media_type="image/svg+xml", headers={"X-Parts": str(len(parts))})
+        return picture_of_part(console.site.toolkit(), parts, part)
 
     return await console.read_ink(draw)
 

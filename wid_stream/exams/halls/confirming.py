@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from wid_stream.batches import in_batches
-from wid_stream.db import groups, halls, samples, watches
+from wid_stream.db import erasure, groups, halls, samples, watches
 from wid_stream.db.database import Connection
 from wid_stream.db.halls import Hall, HallSeat
 from wid_stream.db.placements import place
@@ -12,7 +12,7 @@ from wid_stream.engine.doubts import Doubt, likeness_doubts, own_doubts
 from wid_stream.engine.enrollment import Sample, find_styles
 from wid_stream.errors import UserError
 from wid_stream.exams.halls.progress import HallProgress
-from wid_stream.exams.halls.recording import find_seats, scrub
+from wid_stream.exams.halls.recording import find_seats
 from wid_stream.ink.pages import parts_of
 from wid_stream.ink.stroke import Drawn
 from wid_stream.writers.enrolling import AnalysedWriter, Enrollment, enroll_analysed
@@ -127,7 +127,7 @@ def _enroll(site: Installation, hall: Hall, read: Sequence[_Read]) -> list[Enrol
         inks = {each.seat.watch: each.ink for each in read}
         done = enroll_analysed(site, [inks[seat.watch]._replace(name=seat.name) for seat in seats])
         _mark_enrolled(site, hall, {seat.id: own for seat, own in zip(seats, done, strict=True) if not own.refused})
-    scrub(store)
+    erasure.purge_journal(store)
     return done
 
 
@@ -150,4 +150,4 @@ def _vouch_for_samples(connection: Connection, done: Enrollment) -> None:
     for sample in samples.marks_of(connection, [done.key]):
         if sample.id in done.added and sample.mark == "unlike":
             samples.set_mark(connection, done.key, sample.id, "kept")
-    done.warnings.clear()
+            done.doubts.clear()

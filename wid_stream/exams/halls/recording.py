@@ -8,11 +8,11 @@ from wid_stream.db.database import Connection, new_key
 from wid_stream.db.halls import Hall, HallSeat
 from wid_stream.db.placements import new_watch, place
 from wid_stream.db.seen_pens import known_pens
-from wid_stream.db.store import Edit, Store
+from wid_stream.db.store import Edit
 from wid_stream.errors import UserError
 from wid_stream.exams import mistyped_pens
 from wid_stream.exams.seat_plan import Seat, SeatPlan
-from wid_stream.exams.seats import LONGEST_LABEL
+from wid_stream.exams.seats import seat_label
 from wid_stream.writers.grouping import group_name
 from wid_stream.writers.installation import Installation
 from wid_stream.writers.live_enrollment import pen_faults
@@ -60,10 +60,8 @@ def start(site: Installation, name: str, plan: SeatPlan, group: str = "") -> Hal
 
 def add(site: Installation, name: str, seat: Seat) -> None:
     """Start recording one more person, who is not in the plan."""
-    if len(seat.seat) > LONGEST_LABEL or not seat.seat.isprintable():
-        raise UserError(f"a seat's label is up to {LONGEST_LABEL} characters of text")
     candidate = Roster(writers.names(site.store).values()).match(seat.candidate) or writers.clean_name(seat.candidate)
-    (person,) = _newcomers(site, [seat._replace(candidate=candidate)])
+    (person,) = _newcomers(site, [Seat(candidate, seat.pen, seat_label(seat.seat))])
     with site.store.editing() as edit:
         hall = halls.named(edit.connection, name)
         if any(other.name == candidate for other in halls.seats(edit.connection, hall.id)):
@@ -82,7 +80,7 @@ def resume(site: Installation, name: str, candidate: str | int, pen: str = "", a
         if afresh:
             _discard(edit, [seat])
     if afresh:
-        scrub(site.store)
+        erasure.purge_journal(site.store)
 
 
 def remove(site: Installation, name: str, candidate: str | int) -> None:
@@ -91,14 +89,14 @@ def remove(site: Installation, name: str, candidate: str | int) -> None:
         (seat,) = find_seats(edit.connection, name, [candidate])
         halls.remove_seat(edit.connection, seat.id)
         _discard(edit, [seat])
-    scrub(site.store)
+    erasure.purge_journal(site.store)
 
 
 def end(site: Installation, name: str) -> None:
     """Free every pen, and delete the hall with its unconfirmed ink. Those who were confirmed stay enrolled."""
     with site.store.editing() as edit:
         _end(edit, halls.named(edit.connection, name))
-    scrub(site.store)
+    erasure.purge_journal(site.store)
 
 
 def expire(site: Installation, now: float) -> None:
@@ -107,7 +105,7 @@ def expire(site: Installation, now: float) -> None:
         with site.store.editing() as edit:
             for hall in due:
                 _end(edit, hall)
-        scrub(site.store)
+        erasure.purge_journal(site.store)
 
 
 def find_seats(connection: Connection, name: str, candidates: Collection[str | int]) -> list[HallSeat]:
@@ -121,12 +119,6 @@ def find_seats(connection: Connection, name: str, candidates: Collection[str | i
             raise UserError(f"{candidate!r} is not in the hall {name!r}")
         found[seat.id] = seat
     return list(found.values())
-
-
-def scrub(store: Store) -> None:
-    """Delete from the journal the ink of the watches that are gone."""
-    erasure.scrub_journal(store)
-    store.journal.purge_log()
 
 
 def _faults(connection: Connection, name: str, plan: SeatPlan) -> list[str]:
