@@ -69,7 +69,7 @@ def test_a_walk_through_prints_what_it_shows(page, tmp_path):
     assert len(steps) > 4
     with Terminal(tmp_path) as terminal:
         for command, shown in steps:
-            if " status " in command:  # the daemon may still be reading
+            if re.search(" status | report ", command):  # the daemon may still be reading
                 eventually(lambda command=command, shown=shown: shows(shown, terminal.run(command)))
             else:
                 assert shows(shown, printed := terminal.run(command)), f"$ {command}\n{printed}"
