@@ -30,8 +30,7 @@ from fastapi import Path as InPath
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from wid_stream.client.access import broker_nodes
-from wid_stream.settings import load_settings
+from wid_stream import broker_nodes, load_settings
 
 GROUP = "the class"
 PenId = Annotated[str, InPath(pattern=r"^tablet-[0-9a-f]{8}$")]  # so that no page gets to write as another app's pen
