@@ -43,3 +43,21 @@ def test_an_example_imports_only_the_public_api(path):
         elif isinstance(node, ast.ImportFrom) and node.module.startswith("wid_"):
             assert node.module == "wid_stream"
             assert all(hasattr(wid_stream, each.name) for each in node.names)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_page_and_a_heading_that_exist():
+    pages = [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]
+    link = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
+    links = [
+        (page, page.parent / (path or page.name), anchor)
+        for page in pages
+        for path, anchor in link.findall(page.read_text())
+    ]
+    assert links
+    broken = [each for each in links if not each[1].exists() or (each[2] and each[2] not in anchors(each[1]))]
+    assert broken == []
