@@ -73,7 +73,7 @@ def fitting_rows(toolkit: Toolkit, samples: Sequence[Sample]) -> list[Floats]:
 
 
 def find_styles(blank: Gallery, writer: int, samples: Sequence[Sample]) -> ScoringTask[Profile]:
-    """Group the writer's ink into styles: by manner, and then by likeness. `blank` has nobody in it."""
+    """Group the writer's ink into styles: by manner and capture, then by likeness. `blank` has nobody in it."""
     stretches = [statistic for sample in samples for statistic in sample.statistics()]
     styles = [style for style in by_kind(stretches) if style.kind is not Kind.TEXT]
     if text := [stretch for stretch in stretches if stretch.kind is Kind.TEXT]:
@@ -92,7 +92,8 @@ def _text_styles(stretches: list[Statistic]) -> ScoringTask[list[Statistic]]:
     for stretch in stretches[1:]:
         (answer,) = yield [Question(stretch, references=styles)]
         own = Description.of(stretch)
-        alike = [index for index, style in enumerate(styles) if own.written_like(Description.of(style))]
+        known = enumerate(map(Description.of, styles))
+        alike = [index for index, style in known if own.written_like(style) and own.captured_like(style)]
         nearest = max(alike or range(len(styles)), key=answer.references.__getitem__)
         fits = bool(alike) and answer.references[nearest] >= NEW_STYLE
         if fits or len(styles) == MOST_STYLES or stretch.characters < STRETCH / 2:
