@@ -62,6 +62,11 @@ def real_page(writer, page):
     return [Stroke.through(points) for points in corpus_pages()[writer][page]]
 
 
+def thinned(strokes):
+    """As from a tablet that reports a third as many points."""
+    return [Stroke.through(stroke.points()[::3]) for stroke in strokes]
+
+
 def drawn(strokes):
     return [stroke.drawn() for stroke in strokes]
 

@@ -4,7 +4,9 @@ import msgspec
 import pytest
 from browser_rig import expect, go, press, upload
 from console_rig import as_file, serving
-from rig import BEN, SEVEN, STRANGER, ZOE, page_by
+from rig import BEN, SEVEN, STRANGER, ZOE, eventually, page_by, thinned
+
+from wid_stream.admin.doctor.daemon import check_daemon
 
 pytestmark = pytest.mark.system
 
@@ -74,3 +76,27 @@ def test_a_pen_with_missing_strokes_stays_a_problem_when_it_finishes(site, visit
         send(len(strokes), None, end=True)
         expect(page.locator("tbody .problem")).to_have_text("Strokes are missing; finished")
         expect(page.locator("tbody .badge")).to_contain_text("Incomplete")
+
+
+def test_a_pen_whose_capture_has_changed_is_shown_until_its_ink_is_enrolled(console, visit):
+    def write(pages):
+        for number in pages:
+            console.write("new-tablet", thinned(page_by(ZOE, page=number)), end=True)
+
+    page = visit(console)
+    go(page, "Live")
+    write(range(5))
+    expect(page.locator(".heading")).to_contain_text("Drift")
+    expect(page.locator(".drifts")).to_contain_text("The ink of 1 pen is captured unlike the enrollment")
+    expect(page.locator(".drifts code")).to_have_text(["new-tablet", "wid-stream adapt"])
+    ready, drift = check_daemon(console.site)
+    assert (ready.state, drift.state, "add a page of ink" in drift.detail) == ("ok", "warning", True)
+    assert "new-tablet" not in console.client().get(f"{console.url}/ready").text
+
+    styles = len(console.service.view.default_gallery.owners)
+    console.enroll(ZOE, [thinned(page_by(ZOE, 400, page=9))])
+    eventually(lambda: len(console.service.view.default_gallery.owners) > styles)
+    write(range(5))
+    expect(page.locator(".drifts")).to_be_empty()
+    expect(page.locator(".heading")).not_to_contain_text("Drift")
+    assert [each.state for each in check_daemon(console.site)] == ["ok"]

@@ -39,6 +39,7 @@ class Fleet(msgspec.Struct, frozen=True):
     trouble: str | None
     partitions: int
     workers: list[Health]
+    changed_pens: dict[str, tuple[str, ...]]  # by worker: the first few whose ink is captured unlike the enrollment
 
 
 class Board:
@@ -65,7 +66,8 @@ class Board:
 
     async def fleet(self) -> Fleet:
         """The health of every worker, and of the whole."""
-        workers = [each.health for each in await self._workers()]
+        statuses = await self._workers()
+        workers = [each.health for each in statuses]
         partitions = self._daemon.site.settings.partitions or 1
         served = {partition for each in workers if each.journal == "writable" for partition in each.partitions}
         if len(served) == partitions:
@@ -75,7 +77,8 @@ class Board:
             trouble = f"{partitions - len(served)} of {partitions} partitions are not served"
         else:
             trouble = "broker unreachable" if workers[-1].journal == "writable" else "ink cannot be stored"
-        return Fleet(trouble, partitions, sorted(workers, key=lambda each: each.worker))
+        changed = {each.health.worker: each.streams.changed_pens for each in statuses if each.streams.changed_pens}
+        return Fleet(trouble, partitions, sorted(workers, key=lambda each: each.worker), changed)
 
     async def session(self, pen: str, name: str) -> tuple[int, PenRow | None, list[Candidate]]:
         """How many strokes are stored, and the verdict as it stands, which is more than MQTT tells."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from wid_stream import blobs
 from wid_stream.daemon.analyst import Analyst
 from wid_stream.daemon.clock import Moment
+from wid_stream.daemon.drift import DriftMonitor
 from wid_stream.daemon.handover import Handover
 from wid_stream.daemon.intake import Received
 from wid_stream.daemon.metrics import Metrics
@@ -55,6 +56,7 @@ class JournalWriter:
         self._site = site = latest_view().site
         self._handover = Handover(site.store, claims)
         self._known_pens = KnownPens(2 * site.settings.most_sessions)
+        self._drift = DriftMonitor(metrics, site.settings.most_sessions)
         self._streams: OpenStreams | None = None
         self._uncommitted: list[Received] = []
         self._sent: list[int] = []
@@ -83,6 +85,7 @@ class JournalWriter:
                 self._committed.messages += self._handover.rebalance(streams, now)
             if not streams.journal.has_changes:
                 streams.look_around(now)
+        self._drift.review(self._handover.served, now.monotonic)
         self.status = streams.status(self._handover.served, now)
         committed, self._committed = self._committed, Committed()
         return committed
@@ -94,7 +97,7 @@ class JournalWriter:
 
     def _recall(self, now: Moment) -> OpenStreams:
         directory = self._latest_view().directory
-        streams = self._streams = OpenStreams(self._site, self._metrics, self._known_pens, directory, now)
+        streams = self._streams = OpenStreams(self._site, self._metrics, self._known_pens, self._drift, directory, now)
         for partition in self._handover.served:
             streams.take_up(partition, now)
         streams.receive(self._uncommitted, directory, now)

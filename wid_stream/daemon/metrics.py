@@ -5,6 +5,7 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
+from wid_stream.daemon.status import DriftCause
 from wid_stream.engine.outcomes import FindingKind, State
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -37,6 +38,7 @@ class Metrics:
         self.slowed = counter("slowed_beats", "Beats without intake, because the analysis was far behind")
         self.verdicts = counter("final_verdicts", "Final verdicts", "state")
         self.alerts = counter("alerts", "Alerts", "kind")
+        self.drift = Gauge("wid_drift", "1 while this sign of drift is seen", ["cause"], registry=registry)
         self.lag = histogram(
             "lag_seconds", "From a stroke's arrival to the end of its analysis", 0.1, 0.25, 0.5, 1, 2.5, 10, 60
         )
@@ -47,6 +49,8 @@ class Metrics:
         for labelled, labels in ((self.verdicts, get_args(State)), (self.alerts, ALERTS), (self.refusals, REFUSALS)):
             for label in labels:
                 labelled.labels(label)
+        for cause in get_args(DriftCause):
+            self.drift.labels(cause)
 
     def gauge(self, name: str, meaning: str, read: Callable[[], float]) -> None:
         """Add a value that is read whenever Prometheus asks."""

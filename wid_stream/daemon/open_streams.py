@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from wid_stream.daemon.alerts import AlertRecorder
 from wid_stream.daemon.clock import Moment
+from wid_stream.daemon.drift import DriftMonitor
 from wid_stream.daemon.intake import Intake, Received
 from wid_stream.daemon.metrics import Metrics
 from wid_stream.daemon.open_sessions import OpenSessions
@@ -25,17 +26,25 @@ SWEEP_EVERY = 1.0  # seconds
 class OpenStreams:
     """A worker's sessions and watches, with the changes, replies and requests that wait for the next commit."""
 
-    def __init__(self, site: Site, metrics: Metrics, known_pens: KnownPens, directory: Directory, now: Moment) -> None:
+    def __init__(
+        self,
+        site: Site,
+        metrics: Metrics,
+        known_pens: KnownPens,
+        drift: DriftMonitor,
+        directory: Directory,
+        now: Moment,
+    ) -> None:
         settings = site.settings
         self.journal = journal = Journal(site.store.journal, settings.partitions or 1)
         self.requests: list[Request] = []
         self.replies = Replies(known_pens, metrics)
         self.named_the_departed = False  # a verdict was under way as its writer was erased
-        self._metrics, self._board = metrics, StatusBoard()
+        self._metrics, self._drift, self._board = metrics, drift, StatusBoard()
         self._watches = OpenWatches(site.store, journal, self.requests, directory)
         self.sessions = OpenSessions(settings, journal, self._watches, self.requests, self.replies, self._board)
         self._intake = Intake(journal, self.sessions, known_pens, self.replies, self._board, metrics)
-        self._verdicts = VerdictRecorder(settings, journal, self.replies, self._board, metrics)
+        self._verdicts = VerdictRecorder(settings, journal, self.replies, self._board, metrics, drift)
         self._alerts = AlertRecorder(journal, self._watches, Topics(settings.prefix), metrics)
         self._swept, self._swept_revision = now.clock, directory.revision
 
@@ -106,4 +115,5 @@ class OpenStreams:
             warnings.append(f"the ink of {unread} of the seats or live enrollments is kept, but not read; see the log")
         if self.sessions.turning_away:
             warnings.append("new sessions are refused, since `most_sessions` are open")
-        return StreamsStatus(partitions, self._board.sessions(), self._board.ended(now.clock), watches, tuple(warnings))
+        sessions, ended, drift = self._board.sessions(), self._board.ended(now.clock), self._drift
+        return StreamsStatus(partitions, sessions, ended, watches, tuple(warnings), drift.notices, drift.pens)

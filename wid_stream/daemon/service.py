@@ -142,6 +142,7 @@ class Service:
             partitions=sorted(link.role.partition for link in connections.links if link.role.partition is not None),
             trouble=trouble,
             warnings=warnings,
+            drift=writer.status.drift,
         )
 
     def _add_gauges(self) -> None:

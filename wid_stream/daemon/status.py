@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Mapping
+from typing import Literal, TypeAlias
 
 import msgspec
 
@@ -16,11 +17,22 @@ LINGER = 120.0  # seconds for which a finished session is shown
 STALE = 6.0  # seconds for which another worker's last status is believed
 CONSOLE_PEN = "console-"  # begins the id of an administrator's pad, the only pen that is shown its candidates
 
+DriftCause: TypeAlias = Literal["site_capture", "pen_capture", "unknown_rate"]
+
+
+class Drift(msgspec.Struct, frozen=True):
+    """A sign that the ink no longer suits the profiles, and what to do about it. It names no pen or writer."""
+
+    cause: DriftCause
+    seen: str
+    advice: str
+
 
 class Health(msgspec.Struct, frozen=True):
     """Whether a worker is at work. It names no pen or writer.
 
-    `trouble` says why it cannot take ink. `warnings` say what else is wrong, though it can.
+    `trouble` says why it cannot take ink. `warnings` say what else is wrong, though it can. `drift` is no fault of
+    the worker's, but a change in the ink that it is sent.
     """
 
     worker: str
@@ -33,6 +45,7 @@ class Health(msgspec.Struct, frozen=True):
     partitions: list[int]
     trouble: str | None = None
     warnings: list[str] = []
+    drift: tuple[Drift, ...] = ()
 
 
 class SessionStatus(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -56,6 +69,8 @@ class StreamsStatus(msgspec.Struct, frozen=True):
     ended: Mapping[str, SessionStatus] = {}  # by pen
     watches: Mapping[int, WatchProgress] = {}
     warnings: tuple[str, ...] = ()
+    drift: tuple[Drift, ...] = ()
+    changed_pens: tuple[str, ...] = ()  # the first few of those whose ink is captured unlike the enrollment
 
 
 class WorkerStatus(msgspec.Struct, frozen=True):

@@ -3,6 +3,7 @@
 import logging
 
 from wid_stream.daemon.clock import Moment
+from wid_stream.daemon.drift import DriftMonitor
 from wid_stream.daemon.metrics import Metrics
 from wid_stream.daemon.replies import Replies
 from wid_stream.daemon.routing import Router
@@ -24,10 +25,16 @@ class VerdictRecorder:
     """Records verdicts. Each is committed with the snapshot that follows it, so no crash can lose or alter one."""
 
     def __init__(
-        self, settings: Settings, journal: Journal, replies: Replies, board: StatusBoard, metrics: Metrics
+        self,
+        settings: Settings,
+        journal: Journal,
+        replies: Replies,
+        board: StatusBoard,
+        metrics: Metrics,
+        drift: DriftMonitor,
     ) -> None:
         self._journal, self._replies, self._board, self._metrics = journal, replies, board, metrics
-        self._topics = Topics(settings.prefix)
+        self._drift, self._topics = drift, Topics(settings.prefix)
         self._router = Router(journal, self._topics) if settings.routing else None
 
     def record(self, session: OpenSession, result: SessionResult, directory: Directory, now: Moment) -> None:
@@ -76,6 +83,7 @@ class VerdictRecorder:
             session.unanswered_since = None
         if decision.final:
             self._metrics.verdicts.labels(decision.state).inc()
+            self._drift.note(session.pen, decision, now.monotonic)
             self._board.note_final(session, decision, now.wall, now.clock)
 
     def _post_text(self, session: OpenSession, text: Transcript) -> None:

@@ -100,6 +100,14 @@ def manner_of(statistic: Statistic) -> Manner:
     return Description.of(statistic).manner
 
 
+def capture_changed(ink: Statistic, gallery: Gallery, writers: Iterable[int]) -> bool | None:
+    """Whether ink is captured unlike all that these writers enrolled of its kind, or None if that cannot be told."""
+    styles = [each for writer in writers for each in Description.of_styles(gallery, writer) if each.kind is ink.kind]
+    if not styles or ink.characters < COVERED:
+        return None
+    return not any(map(Description.of(ink).captured_like, styles))
+
+
 def manners_of(stretches: Iterable[Statistic]) -> dict[Manner, int]:
     """The characters in each manner, from the stretches of a writer's samples."""
     characters = dict.fromkeys(Manner, 0)

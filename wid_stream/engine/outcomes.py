@@ -26,6 +26,7 @@ class Decision(msgspec.Struct, frozen=True, tag=True):
     candidates: list[Candidate]
     tied: list[int] = []  # writers who all match, so that none of them can be named
     coverage: Coverage | None = None  # only at the end of finished ink that was under a claim
+    capture_changed: bool | None = None  # against the enrollment; None unless final, with enough ink to tell
 
 
 class Finding(msgspec.Struct, frozen=True, tag=True):

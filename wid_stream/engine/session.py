@@ -1,6 +1,7 @@
 """One pen's session: turn after turn, each with its verdicts."""
 
 import msgspec
+from msgspec.structs import replace
 
 from wid_stream.engine.analysis import Reading
 from wid_stream.engine.change_detector import Bar, Held
@@ -8,9 +9,10 @@ from wid_stream.engine.context import Context
 from wid_stream.engine.feed import Feed
 from wid_stream.engine.gallery import Answer, Question, ScoringTask
 from wid_stream.engine.hypothesis import WriterHypothesis
+from wid_stream.engine.manners import capture_changed
 from wid_stream.engine.naming import Turn
 from wid_stream.engine.outcomes import Decision, Outcome, Transcript
-from wid_stream.engine.statistic import Statistic, by_kind
+from wid_stream.engine.statistic import Statistic, by_kind, longest
 
 __all__ = ["Session", "Turn"]
 
@@ -59,6 +61,10 @@ class Session(msgspec.Struct):
         answers = yield self._questions(whole, context)
         turn.judge(whole, answers, context, final=True)
         decision = self._decision(final=True)
+        if whole:
+            # A change of capture may cost a writer their name, but seldom their place among the candidates.
+            writers = [each.writer for each in turn.candidates] if turn.writer is None else [turn.writer]
+            decision = replace(decision, capture_changed=capture_changed(longest(whole), context.gallery, writers))
         self.turn = Turn(turn.number + 1, self.feed.reached)
         self.feed = Feed(reached=self.feed.reached)
         return [decision]

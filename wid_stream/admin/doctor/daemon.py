@@ -73,3 +73,6 @@ def _findings(health: Health) -> Iterator[Finding]:
         yield ok(f"{health.worker} is ready")
     for text in health.warnings:
         yield fault(f"{health.worker}: {text}")
+    for drift in health.drift:
+        which = " (see the console's Live page)" if drift.cause == "pen_capture" else ""
+        yield warning(f"{health.worker}: {drift.seen}{which}: {drift.advice}")

@@ -48,24 +48,37 @@ function note({ problem, final, tied, turn }) {
   return text && h(`span.note.${problem ? "problem" : "muted"}`, { title: text }, text);
 }
 
+/** A worker's sign of drift. In a fleet the counts are that worker's alone, so it is named. */
+function driftNotice({ seen, advice, pens, worker }) {
+  const commands = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+  return notice(
+    "warn",
+    h("p", h("strong", sentence(seen)), worker && ` (worker ${worker})`),
+    pens && h("p", pens.map((pen, index) => [index > 0 && ", ", h("code", pen)])),
+    h("p", commands(sentence(advice)), "."),
+  );
+}
+
 export async function live(root, { me, signal }) {
   const pens = new Map();
   let [filter, shown] = ["All", PAGE];
   const search = searchBox("Search pens and writers", draw);
   const [status, filters, list, more] = [h("span.health"), h("div.segments"), h("div.pens"), h("div.more")];
   // In full below the rows, where they push none aside.
-  const troubles = h("div.stack", { role: "status" });
+  const [troubles, drifts] = [h("div.stack", { role: "status" }), h("div.stack.drifts", { role: "status" })];
+  const drifting = h("span");
   const [fault, onFault] = faultLine();
   const choices = Object.keys(FILTERS).map((label) => button(label, () => draw((filter = label))));
   fill(filters, choices);
   fill(
     root,
-    heading("Live", status),
+    heading("Live", drifting, status),
     fault,
     h("div.filters", filters, search),
     list,
     more,
     troubles,
+    drifts,
     h("small", statesExplained(me)),
   );
 
@@ -137,7 +150,20 @@ export async function live(root, { me, signal }) {
       Boolean,
     );
     refill(troubles, told, () => told.map((each) => notice("bad", sentence(each))));
+    showDrift(fleet);
     if (!document.hidden) draw(false);
+  }
+
+  function showDrift({ workers, changed_pens: changedPens }) {
+    const found = workers.flatMap(({ worker, drift }) =>
+      drift.map((each) => ({
+        ...each,
+        worker: workers.length > 1 && worker,
+        pens: each.cause === "pen_capture" && changedPens[worker],
+      })),
+    );
+    refill(drifting, found.length > 0, () => found.length > 0 && badge("thin", "drift: see below"));
+    refill(drifts, found, () => found.map(driftNotice));
   }
 
   follow("/pens/feed", signal, onEvent, (error) => {
