@@ -119,7 +119,7 @@ class Site(Installation):
 
     def read(self, ink: AnyInk) -> list[Piece]:
         """The handwriting in some ink, a few words to a piece, each with its letters. Drawings are left out."""
-        (readings,) = read_whole(self.toolkit(), [InkFile.from_any(ink).drawn])
+        (readings,) = read_whole(self.installed_toolkit(), [InkFile.from_any(ink).drawn])
         return [reading.piece for reading in readings]
 
     def embed(self, ink: AnyInk) -> Floats:

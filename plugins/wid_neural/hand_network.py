@@ -1,6 +1,6 @@
 """A network that describes a hand at every step of the ink, and how its outputs are pooled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -69,8 +69,8 @@ def style_inputs(frames: Frames) -> Floats:
 class HandNetwork(Network):
     """The network in `<name>.onnx`, with the arrays that its user needs beside it."""
 
-    def __init__(self, models: Path | None, name: str, arrays: str) -> None:
-        super().__init__(models, f"{name}.onnx", arrays)
+    def __init__(self, models: Path | None, name: str, arrays: str, adapted: Mapping[str, bytes] | None = None) -> None:
+        super().__init__(models, f"{name}.onnx", arrays, adapted=adapted)
         self.name = name
 
     @cached_property

@@ -1,6 +1,6 @@
 """Runs one of the shipped networks over a batch of pieces."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,21 +9,21 @@ from wid_neural.packing import pack
 from wid_stream import Floats, ModelFiles, UserError
 
 
-def open_session(path: Path) -> Any:
+def open_session(graph: bytes) -> Any:
     """An onnxruntime session that runs in the calling thread."""
     import onnxruntime  # slow to import, and most commands never need it
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # batches are small, and idle threads spin
     options.enable_mem_pattern = False  # it would be planned anew for every length
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 class Network:
     """An ONNX network and its other files. The first of `names` is the network, which is loaded at first use."""
 
-    def __init__(self, models: Path | None, *names: str) -> None:
-        self.files = ModelFiles(Path(__file__).parent / "models", models, *names)
+    def __init__(self, models: Path | None, *names: str, adapted: Mapping[str, bytes] | None = None) -> None:
+        self.files = ModelFiles(Path(__file__).parent / "models", models, *names, adapted=adapted)
 
     @property
     def version(self) -> str:
@@ -31,7 +31,7 @@ class Network:
 
     @cached_property
     def session(self) -> Any:
-        return open_session(self.files.paths[0])
+        return open_session(self.files.content(self.files.paths[0]))
 
     @cached_property
     def metadata(self) -> dict[str, str]:

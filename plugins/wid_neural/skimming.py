@@ -16,7 +16,7 @@ PROFILE_RANGE, PROBE_RANGE = 127, 63  # with 7 bits on one side, a processor wit
 
 @cache
 def _session() -> Any:
-    return open_session(GRAPH)
+    return open_session(GRAPH.read_bytes())
 
 
 class RoughProducts:

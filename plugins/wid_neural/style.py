@@ -1,6 +1,6 @@
 """The matcher `style`: a learned description of the hand, which needs no letters and so no language."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -22,8 +22,12 @@ class Style:
 
     name = "style"
 
-    def __init__(self, models: Path | None = None) -> None:
-        self.networks = [HandNetwork(models, name, f"{name}.npz") for name in NETWORKS]
+    def __init__(self, models: Path | None = None, adapted: Mapping[str, bytes] | None = None) -> None:
+        self.models = models
+        self.networks = [HandNetwork(models, name, f"{name}.npz", adapted) for name in NETWORKS]
+
+    def with_files(self, files: Mapping[str, bytes]) -> "Style":
+        return Style(self.models, files)
 
     @property
     def version(self) -> str:

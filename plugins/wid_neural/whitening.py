@@ -20,14 +20,25 @@ def fit_whitening(layout: Layout, prior: Mapping[str, Floats], writers: Sequence
     The matrix shrinks what varies within one writer's ink, and what another day or device changes (the prior's
     `shifts`). It also shrinks the few directions in which whole groups differ, such as those who share a tablet.
     """
-    scatter, freedom = layout.within_writer_scatter(writers)
-    within = (scatter + PRIOR_PIECES * prior["within"]) / (freedom + PRIOR_PIECES)
-    means = layout.means(np.array([own.sum(axis=0) for own in writers], np.float32).reshape(-1, layout.pooled + 1))
-    centre = (means.sum(axis=0) + PRIOR_WRITERS * prior["mean"]) / (len(writers) + PRIOR_WRITERS)
-    offsets, spread = means - centre, np.diag(within)
+    within = site_within(layout, prior, writers)
+    centre, offsets = site_mean(layout, prior, writers)
+    spread = np.diag(within)
     groups = offsets.T @ offsets * (GROUP_WEIGHT / (len(writers) + GROUP_WRITERS))
     ridge = np.diag(RIDGE * (spread + 0.1 * spread.mean()))
     return centre, _upper_inverse(np.linalg.cholesky(within + prior["shifts"] + groups + ridge).T)
+
+
+def site_within(layout: Layout, prior: Mapping[str, Floats], writers: Sequence[Floats]) -> Floats:
+    """The covariance of one writer's pieces, drawn towards the prior's."""
+    scatter, freedom = layout.within_writer_scatter(writers)
+    return (scatter + PRIOR_PIECES * prior["within"]) / (freedom + PRIOR_PIECES)
+
+
+def site_mean(layout: Layout, prior: Mapping[str, Floats], writers: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """The mean hand, drawn towards the prior's, and each writer's offset from it."""
+    means = layout.means(np.array([own.sum(axis=0) for own in writers], np.float32).reshape(-1, layout.pooled + 1))
+    centre = (means.sum(axis=0) + PRIOR_WRITERS * prior["mean"]) / (len(writers) + PRIOR_WRITERS)
+    return centre, means - centre
 
 
 def _upper_inverse(upper: Floats) -> Floats:

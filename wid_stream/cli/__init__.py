@@ -8,6 +8,7 @@ import typer
 
 from wid_stream.cli import (
     accounts,
+    adapt,
     backup,
     bridge,
     broker_config,
@@ -53,6 +54,7 @@ for command in (
     replay.replay,
     watch.watch,
     calibrate.calibrate,
+    adapt.adapt,
     evaluate.evaluate,
     plugins.plugins,
     backup.backup,

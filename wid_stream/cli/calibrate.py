@@ -20,7 +20,7 @@ def calibrate(
             f"of running text, and at least {forecast.FEWEST_WRITERS} are needed."
         )
         return
-    weights = trained_weights(site.toolkit(), site.settings.models)
+    weights = trained_weights(site.installed_toolkit(), site.settings.models)
     rows = [
         (
             each.characters,
@@ -38,5 +38,5 @@ def calibrate(
     table(("characters", "outcome", "count", "of", "percent", "low", "high"), rows, as_json)
     note("Low and high bound a 95% interval. If each writer enrolled in one sitting, expect fewer named on other days.")
     if weights is None:
-        site.galleries().save_calibration(forecast.fitted_weights(site.toolkit(), everyone), site.store.actor)
-        note(f"{site.toolkit().name} is now calibrated on this site's writers.")
+        site.galleries().save_calibration(forecast.fitted_weights(site.installed_toolkit(), everyone), site.store.actor)
+        note(f"{site.installed_toolkit().name} is now calibrated on this site's writers.")

@@ -37,7 +37,7 @@ def enroll(
     else:
         raise typer.BadParameter("give either WRITER and FILE..., or --from DIR")
     site = site_from(data, config, matcher=matcher, recognizer=recognizer)
-    site.toolkit()  # a mistyped matcher is refused before a store is made
+    site.installed_toolkit()  # a mistyped matcher is refused before a store is made
     begin_store(site)
     batches = list(in_batches(wanted.items(), 1, lambda own: sum(map(share_of_a_batch, own[1]))))
     with closing(each_result(site, _prepare, batches, "Enrolling")) as read:

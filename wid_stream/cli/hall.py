@@ -132,7 +132,7 @@ def ink(
     site = open_site(data, config)
     if not (parts := unconfirmed_ink(site, name, candidate)):
         raise UserError(f"{candidate!r} has no unconfirmed ink")
-    drawings = "<hr>".join(pictures(site.toolkit(), parts))
+    drawings = "<hr>".join(pictures(site.installed_toolkit(), parts))
     out.write_text(f'<!doctype html><meta charset="utf-8"><title>Ink</title>{drawings}', encoding="utf-8")
     say(f"wrote {out}")
 

@@ -35,7 +35,7 @@ def search(
     from wid_stream.writers.galleries import chance_warning
 
     site = common.site_from(data, config, matcher=matcher, recognizer=recognizer)
-    toolkit = site.toolkit()
+    toolkit = site.installed_toolkit()
     (wanted,) = _sampler(site)([read_ink(file, plugins=site.plugins)])
     if not wanted.characters:
         raise InkError(f"{file}: {NO_HANDWRITING}")
@@ -64,4 +64,4 @@ def search(
 def _sampler(site: "Site") -> Callable[[list["InkFile"]], Iterator["Sample"]]:
     from wid_stream.engine.enrollment import read_samples
 
-    return lambda files: read_samples(site.toolkit(), [file.drawn for file in files])
+    return lambda files: read_samples(site.installed_toolkit(), [file.drawn for file in files])

@@ -32,7 +32,7 @@ def serve(
 
     flags = {"broker": broker, "http_port": http_port, "embedded_port": embedded_port}
     site = site_from(data, config, matcher=matcher, recognizer=recognizer, **flags)
-    site.toolkit()  # a mistyped matcher is refused before a store is made
+    site.installed_toolkit()  # a mistyped matcher is refused before a store is made
     start_logging(site.settings.log_format == "json", _worker_name(site.settings.http_port))
 
     async def until_signalled() -> None:

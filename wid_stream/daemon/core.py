@@ -75,7 +75,7 @@ class Core:
         site, store = self.site, self.site.store
         claims = Claims(store.journal)
         if store.shared:
-            terms = f"{site.settings.prefix} {site.policy} {site.toolkit().identity}"
+            terms = f"{site.settings.prefix} {site.policy} {site.installed_toolkit().identity}"
             claims = FleetClaims(store.journal, site.settings.partitions or 1, terms)
         return JournalWriter(claims, lambda: self.view, self.analyst, self.metrics, self.upkeep.scrubbed)
 

@@ -1,11 +1,13 @@
 """The daemon's view of the registry, the thread that renews it, and the one that rebuilds the galleries."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from wid_stream.db.directory import Directory, read_directory
 from wid_stream.engine.context import Context
 from wid_stream.engine.gallery import Gallery
 from wid_stream.site import Site
+from wid_stream.writers.galleries import Galleries
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,8 @@ class RegistryFollower:
     """Keeps `view` up to date, by replacing it whole."""
 
     def __init__(self, site: Site) -> None:
-        for name in _recognizers(site, read_directory(site.store)):
-            site.galleries(name).rebuild()
+        for each in _kept_up_to_date(site, _recognizers(site, read_directory(site.store))):
+            each.rebuild()
         self.view = RegistryView.read(site)
 
     def follow(self) -> None:
@@ -65,12 +67,19 @@ class GalleryBuilder:
     def rebuild(self, view: RegistryView) -> None:
         """Rebuild what has gone stale, unless a command or another worker is doing so, and load any new fit."""
         if view.directory.revision != self._built_at:
-            galleries = [view.site.galleries(name) for name in view.galleries]
-            built = [each.rebuild(wait=False) for each in galleries]
-            for each in galleries:
-                each.load()
+            built = [each.rebuild(wait=False) for each in _kept_up_to_date(view.site, view.galleries)]
+            for name in view.galleries:
+                view.site.galleries(name).load()
             if all(built):
                 self._built_at = view.directory.revision
+
+
+def _kept_up_to_date(site: Site, recognizers: Iterable[str]) -> Iterator[Galleries]:
+    """Those in use and, beside adapted ones, the installed models' own: an erasure brings those back at once."""
+    for name in recognizers:
+        yield (galleries := site.galleries(name))
+        if galleries.toolkit.adaptation:
+            yield site.galleries_of(site.installed_toolkit(name))
 
 
 def _recognizers(site: Site, directory: Directory) -> set[str]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import sqlalchemy as sql
 
-from wid_stream.db import feed, schema, writers
+from wid_stream.db import adaptations, feed, schema, writers
 from wid_stream.db.database import put
 from wid_stream.db.derived import drop_fits_of_erased_writers
 from wid_stream.db.schema import authors, evidence, outbox, relays, sessions, sittings, snapshots, strokes, watches
@@ -81,6 +81,7 @@ def _name_digest(name: str) -> bytes:
 def remove_erased(edit: Edit) -> None:
     removal = schema.writers.delete().where(schema.writers.c.id.in_(sql.select(schema.erasures.c.id)))
     if edit.connection.execute(removal).rowcount:
+        adaptations.drop_those_of_the_erased(edit)
         drop_fits_of_erased_writers(edit.connection)
 
 
@@ -207,6 +208,7 @@ def expire_evidence(store: Store, now: float) -> None:
                 edit.connection.execute(sittings.delete().where(sittings.c.id == key))
                 edit.record("expire sitting", detail=name)
             edit.connection.execute(watches.delete().where(watches.c.id.in_(stale)))
+            adaptations.drop_unused(edit.connection)
             drop_bare_names(edit)
         scrub_journal(store)
         store.registry.purge_log()

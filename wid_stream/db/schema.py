@@ -117,6 +117,20 @@ profiles = _derived(
 )
 fits = _derived("fits", _needed("stamp", Key), _needed("basis", LargeBinary))
 calibrations = _derived("calibrations")
+adaptations = Table(
+    "adaptations",
+    registry,
+    _key(),
+    _needed("installed", Text),  # the identity of the toolkit that was adapted
+    _needed("toolkit", Text),  # the name under which its derived rows are stored
+    _needed("files", LargeBinary),
+    _needed("in_use", Boolean),
+    _needed("made_at", Double),
+)
+# Neither the sample nor the writer is a foreign key: these rows must still be there just after those are deleted.
+adapted_samples = Table(
+    "adapted_samples", registry, _key("adaptation_id", "adaptations.id"), _key("sample_id"), _needed("writer_id", Key)
+)
 
 memberships = Table("memberships", registry, _key("writer_id", "writers.id"), _key("group_name", kind=Text))
 pens = Table("pens", registry, _key("pen", kind=Text), Column("group_name", Text), Column("recognizer", Text))
@@ -131,6 +145,7 @@ sittings = Table(
     Column("opened_at", Double),
     Column("closed_at", Double),
     Column("pinned", LargeBinary),
+    Column("adaptation_id", Key),  # of the pinned models
 )
 # One person's ink, followed across pens: a seat in a sitting or, with no sitting, a live enrollment.
 watches = Table(

@@ -183,9 +183,10 @@ def pinned_profiles(connection: sql.Connection, sitting: int) -> list[tuple[int,
     return [(writer, profile) for writer, profile in connection.execute(query) if profile]
 
 
-def store_pin(edit: Edit, sitting: int, pin: bytes) -> None:
+def store_pin(edit: Edit, sitting: int, pin: bytes, adaptation: int | None) -> None:
     """Store what the sitting pins, apart from the profiles."""
-    edit.connection.execute(sittings.update().where(sittings.c.id == sitting).values(pinned=pin))
+    pinned = {"pinned": pin, "adaptation_id": adaptation}
+    edit.connection.execute(sittings.update().where(sittings.c.id == sitting).values(pinned))
 
 
 def store_profiles(edit: Edit, by_watch: Mapping[int, bytes | None]) -> None:

@@ -1,7 +1,7 @@
 """The plugins in use, called in one place so that whatever they return is checked."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import TypeVar
@@ -14,7 +14,7 @@ from wid_stream.errors import UserError
 from wid_stream.ink.orientation import ORIENTATIONS
 from wid_stream.ink.piece import Letter, Piece
 from wid_stream.plugin.discovery import Plugins
-from wid_stream.plugin.roles import Look, Matcher, Part, Recognizer, Screen
+from wid_stream.plugin.roles import Adaptable, Look, Matcher, Part, Recognizer, Screen
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,6 +36,7 @@ class Toolkit:
     screen: Screen
     recognizer: Recognizer
     matchers: tuple[Matcher, ...]
+    adaptation: int | None = None  # the key of the site's adaptation, if the matchers have its files
 
     @classmethod
     def choose(
@@ -48,9 +49,15 @@ class Toolkit:
         chosen = tuple(plugins.matchers[name] for name in matchers)
         return cls(plugins.screens[screen], plugins.recognizers[recognizer], chosen)
 
+    def adapted(self, key: int, files: Mapping[str, bytes]) -> "Toolkit":
+        """With an adaptation's model files. It has a name of its own, so that both galleries can be stored."""
+        matchers = tuple(each.with_files(files) if isinstance(each, Adaptable) else each for each in self.matchers)
+        return replace(self, matchers=matchers, adaptation=key)
+
     @cached_property
     def name(self) -> str:
-        return f"{self.recognizer.name}:{'+'.join(matcher.name for matcher in self.matchers)}"
+        name = f"{self.recognizer.name}:{'+'.join(matcher.name for matcher in self.matchers)}"
+        return f"{name} (adaptation {self.adaptation % 16**8:08x})" if self.adaptation else name
 
     @cached_property
     def version(self) -> str:

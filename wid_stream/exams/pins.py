@@ -7,7 +7,7 @@ import msgspec
 from wid_stream import blobs
 from wid_stream.arrays import Floats
 from wid_stream.batches import in_batches
-from wid_stream.db import sittings
+from wid_stream.db import adaptations, sittings
 from wid_stream.db.samples import samples_of
 from wid_stream.db.sittings import Seated, Sitting
 from wid_stream.engine.context import Context
@@ -71,7 +71,7 @@ def _stored_context(site: Installation, sitting: int) -> Context | None:
         stored, stored_profiles = sittings.pin_of(connection, sitting), sittings.pinned_profiles(connection, sitting)
     if not stored:
         raise UserError("a sitting was deleted before the last of its ink was read")
-    if not (toolkit := _installed_toolkit(site, blobs.load(stored, PinnedSettings))):
+    if not (toolkit := _pinned_toolkit(site, sitting, blobs.load(stored, PinnedSettings))):
         return None
     pin = blobs.load(stored, Pin)
     # A stored profile holds the key that its writer had then, which a merge may have changed.
@@ -81,22 +81,26 @@ def _stored_context(site: Installation, sitting: int) -> Context | None:
     return Context(Gallery.empty(toolkit, pin.fit, pin.weights).updated(profiles), pin.policy)
 
 
-def _installed_toolkit(site: Installation, pinned: PinnedSettings) -> Toolkit | None:
+def _pinned_toolkit(site: Installation, sitting: int, pinned: PinnedSettings) -> Toolkit | None:
+    """None if its models are no longer there."""
     try:
         toolkit = Toolkit.choose(site.plugins, pinned.matchers, pinned.recognizer)
     except UserError:  # one of its plugins is gone
         return None
+    with site.store.registry.reading() as connection:
+        key = adaptations.pinned_by(connection, sitting)
+        if key and (files := adaptations.files_of(connection, key)) is not None:
+            toolkit = toolkit.adapted(key, files)
     return toolkit if toolkit.identity == pinned.identity else None
 
 
 def _pin_anew(site: Installation, key: int) -> None:
-    """Pin the installed models, with the sitting's own settings and the ink that was enrolled in time for it."""
-    galleries = site.galleries()
+    """Pin the models in use, with the sitting's own settings and the ink that was enrolled in time for it."""
     with site.store.rebuilding:
-        old = pinned_settings(site, key)
+        galleries, old = site.galleries(), pinned_settings(site, key)
         with site.store.registry.reading() as connection:
             sitting, seats = sittings.by_key(connection, key), sittings.seats(connection, key)
-        if not (old and sitting) or _installed_toolkit(site, old):  # another process was first
+        if not (old and sitting) or _pinned_toolkit(site, key, old):  # another process was first
             return
         galleries.rebuild()
         tolerated = {
@@ -108,7 +112,7 @@ def _pin_anew(site: Installation, key: int) -> None:
             profiles |= _profiles_as_enrolled(site, sitting, batch, pin.weights)
         with site.store.editing() as edit:
             if sittings.by_key(edit.connection, key):
-                sittings.store_pin(edit, key, blobs.dump(pin))
+                sittings.store_pin(edit, key, blobs.dump(pin), galleries.toolkit.adaptation)
                 sittings.store_profiles(edit, profiles)
                 sittings.add_history(edit, key, "change models", f"from {old.identity} to {pin.identity}")
                 edit.record("change models", detail=sitting.name)

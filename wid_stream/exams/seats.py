@@ -12,6 +12,7 @@ from wid_stream.db.store import Edit
 from wid_stream.errors import UserError
 from wid_stream.exams import mistyped_pens
 from wid_stream.exams.pins import pinned_context
+from wid_stream.writers.galleries import Galleries
 from wid_stream.writers.installation import Installation
 from wid_stream.writers.roster import Roster
 
@@ -83,9 +84,8 @@ def add_candidate(
     With `replacing` they take the place of someone who was listed by mistake. That person is removed if their pen
     has sent nothing, and otherwise stays in the report with their ink, but with no pen or seat.
     """
-    galleries, hints = site.galleries(), _pen_hints(site, pen)
+    galleries, hints = _galleries_for(site, name), _pen_hints(site, pen)
     galleries.rebuild()
-    _require_pinned_models(site, name)
     by_name = {known: key for key, known in writers.names(site.store).items()}
     candidate = Roster(by_name).match(candidate) or writers.clean_name(candidate)
     profile = galleries.profiles_of([key := by_name.get(candidate, 0)]).get(key)
@@ -170,9 +170,10 @@ def _pen_hints(site: Installation, pen: str | None) -> list[str]:
     return [mistyped_pens.hint(*pair) for pair in meant.items()]
 
 
-def _require_pinned_models(site: Installation, name: str) -> None:
-    """A profile is of use only with the models that made it."""
+def _galleries_for(site: Installation, name: str) -> Galleries:
+    """Those of the sitting's own models, since a profile is of use only with the models that made it."""
     with site.store.registry.reading() as connection:
         sitting = sittings.named(connection, name, "planned", "open")
-    if sitting.opened_at and (pinned := pinned_context(site, sitting.id).gallery.toolkit).name != site.toolkit().name:
-        raise UserError(f"the sitting was opened with {pinned.name}; choose the same recognizer and matcher")
+    return (
+        site.galleries_of(pinned_context(site, sitting.id).gallery.toolkit) if sitting.opened_at else site.galleries()
+    )

@@ -4,7 +4,7 @@ import time
 from math import inf
 
 from wid_stream import blobs
-from wid_stream.db import erasure, sittings, writers
+from wid_stream.db import adaptations, erasure, sittings, writers
 from wid_stream.db.placements import new_watch, place, require_free
 from wid_stream.db.sittings import Sitting, SittingState
 from wid_stream.db.store import Edit
@@ -56,8 +56,8 @@ def create(
 
 def open_(site: Installation, name: str) -> None:
     """Start watching, and pin the models, the thresholds and the candidates' profiles."""
-    galleries = site.galleries()
     with site.store.rebuilding:
+        galleries = site.galleries()
         galleries.rebuild()
         pin = Pin.of(galleries.only([]), site.policy)
         with site.store.editing() as edit:
@@ -66,7 +66,7 @@ def open_(site: Installation, name: str) -> None:
             require_free(edit.connection, [seat.now.pen for seat in seats])
             profiles = galleries.profiles_of([seat.writer for seat in seats])
             sittings.store_profiles(edit, {seat.watch: profiles.get(seat.writer) for seat in seats})
-            sittings.store_pin(edit, sitting.id, blobs.dump(pin))
+            sittings.store_pin(edit, sitting.id, blobs.dump(pin), galleries.toolkit.adaptation)
             sittings.save(edit, sitting._replace(opened_at=time.time()))
             _record(edit, sitting, "open sitting")
 
@@ -101,6 +101,7 @@ def delete(site: Installation, name: str) -> None:
         if sitting.held:
             raise UserError(f"the evidence of {name!r} is under a hold; release it first")
         sittings.remove(edit, sitting.id)
+        adaptations.drop_unused(edit.connection)
         erasure.drop_bare_names(edit)
         edit.record("delete sitting", detail=sitting.name)
     erasure.purge_journal(store)

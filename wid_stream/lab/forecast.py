@@ -50,7 +50,7 @@ def split_writers(site: Site) -> list[Writer]:
             inks = [[stroke.drawn() for stroke in strokes_of(each.ink)] for each in samples_of(connection, key)]
         pieces = [
             each.statistic
-            for own in read_whole(site.toolkit(), inks)
+            for own in read_whole(site.installed_toolkit(), inks)
             for each in own
             if each.statistic.kind is Kind.TEXT
         ]
@@ -77,7 +77,7 @@ def forecast(site: Site, everyone: Sequence[Writer], weights: Floats | None) -> 
 
     Without `weights`, each fold's are fitted on its members alone.
     """
-    toolkit, lengths = site.toolkit(), sorted({min(EARLY, site.policy.sufficiency), site.policy.sufficiency})
+    toolkit, lengths = site.installed_toolkit(), sorted({min(EARLY, site.policy.sufficiency), site.policy.sufficiency})
     outcomes = np.zeros((len(lengths), 3), dtype=int)
     for fold in site.progress(range(FOLDS), "Trying writers and strangers"):
         members = [index for index in range(len(everyone)) if index % FOLDS != fold]

@@ -21,6 +21,7 @@ class Writer(NamedTuple):
 
     enrolled: list[Statistic]
     passages: list[list[Statistic]]
+    key: int = 0  # the same wherever this person is probed
 
 
 class MockSite(NamedTuple):
@@ -44,6 +45,12 @@ def gallery_of(toolkit: Toolkit, enrolled: Sequence[Sequence[Statistic]], weight
     return Gallery.empty(toolkit, fit, weights).updated(profiles)
 
 
+def gallery_for(toolkit: Toolkit, site: MockSite, weights: Floats | None = None) -> Gallery:
+    """The members, and then the bystanders."""
+    enrolled = [opening(each.enrolled, site.enrolled_characters) for each in (*site.members, *site.bystanders)]
+    return gallery_of(toolkit, enrolled, weights)
+
+
 class Trial(NamedTuple):
     """One probe of a mock site, in the form that `fit_weights` takes."""
 
@@ -52,13 +59,11 @@ class Trial(NamedTuple):
     truth: int  # the true candidate, or -1
 
 
-def trials_of(toolkit: Toolkit, site: MockSite) -> Iterator[Trial]:
+def trials_at(site: MockSite, gallery: Gallery) -> Iterator[Trial]:
     """Every passage of the members and strangers, at each of `LENGTHS`."""
-    everyone = [*site.members, *site.bystanders]
-    gallery = gallery_of(toolkit, [opening(each.enrolled, site.enrolled_characters) for each in everyone])
-    prior = log(len(site.members) / len(site.strangers) / len(everyone))
+    prior = log(len(site.members) / len(site.strangers) / gallery.headcount(None))
     for number, writer in [*enumerate(site.members, 1), *((None, stranger) for stranger in site.strangers)]:
-        questions = [Question(total(opening(passage, n))) for passage in writer.passages for n in LENGTHS]
+        questions = [Question(total(opening(passage, n))) for passage in writer.passages if passage for n in LENGTHS]
         compared = gallery.compare(questions)
         for span in compared.spans:
             owners, table = compared.owners[span].tolist(), compared.features[span].astype(np.float32)
@@ -73,5 +78,5 @@ def trials_of(toolkit: Toolkit, site: MockSite) -> Iterator[Trial]:
 
 def calibrate(toolkit: Toolkit, sites: Iterable[MockSite]) -> Floats:
     """The weights that turn this toolkit's scores into log-likelihood ratios on these sites."""
-    trials = [trial for site in sites for trial in trials_of(toolkit, site)]
+    trials = [trial for site in sites for trial in trials_at(site, gallery_for(toolkit, site))]
     return fit_weights(*map(np.array, zip(*trials, strict=True)))

@@ -53,6 +53,14 @@ class ApproximateScorer(Protocol):
         """For a block of projected profiles: a function of the probes, which gives very nearly what `score` does."""
 
 
+@runtime_checkable
+class Adaptable(Protocol):
+    """A matcher whose model files a site's adaptation may replace."""
+
+    def with_files(self, files: Mapping[str, bytes]) -> Matcher:
+        """A copy that takes the content of these files, by name, in place of its own."""
+
+
 class Look(NamedTuple):
     writing: Flags  # (strokes,) false for a drawing, a rule or a crossing-out
     orientations: Floats  # (8,) log-likelihood that the piece has been turned by each of `ORIENTATIONS`

@@ -41,6 +41,7 @@ class AnalysedFile(NamedTuple):
     name: str
     ink: NewSample
     analysis: Sample
+    models: str  # the identity of that toolkit
 
 
 class AnalysedWriter(NamedTuple):
@@ -85,7 +86,7 @@ def analyse(toolkit: Toolkit, inks: Sequence[tuple[str, Sequence[InkFile]]]) -> 
     """The first half of `enroll`, which other processes can share."""
     analyses = read_samples(toolkit, [file.drawn for _, files in inks for file in files])
     for name, files in inks:
-        read = [AnalysedFile(file.name, NewSample.of(file.strokes), next(analyses)) for file in files]
+        read = [AnalysedFile(file.name, NewSample.of(file.strokes), next(analyses), toolkit.identity) for file in files]
         if not read:
             yield AnalysedWriter(name, refused="there is no ink to enroll")
         elif blank := [file.name for file in read if not file.analysis.characters]:
@@ -97,8 +98,8 @@ def analyse(toolkit: Toolkit, inks: Sequence[tuple[str, Sequence[InkFile]]]) -> 
 
 def enroll_analysed(site: Installation, analysed: Iterable[AnalysedWriter]) -> list[Enrollment]:
     """The second half of `enroll`: store the ink, rebuild the gallery, and check the new profiles."""
-    galleries, done = site.galleries(), []
     with site.store.rebuilding:  # or a running daemon would build the same profiles
+        galleries, done = site.galleries(), []
         for batch in in_batches(analysed, WRITERS_AT_ONCE):
             with site.store.editing() as edit:
                 done += [_store(galleries, edit, each) for each in batch]
@@ -116,13 +117,14 @@ def _store(galleries: Galleries, edit: Edit, writer: AnalysedWriter) -> Enrollme
         return Enrollment(writer.name, writer.refused)
     done = Enrollment(writers.clean_name(writer.name), key=writers.find_or_add(edit, writer.name))
     digests = samples.digests_of(edit.connection, done.key)
-    for name, ink, analysis in writer.files:
+    for name, ink, analysis, models in writer.files:
         if ink.digest in digests:
             done.repeated.append(name)
             continue
         digests.add(ink.digest)
         samples.add(edit.connection, done.key, ink, name)
-        galleries.tables(edit.connection).put_analyses({ink.id: analysis})
+        if models == galleries.toolkit.identity:  # or they were switched meanwhile, and the rebuild reads it again
+            galleries.tables(edit.connection).put_analyses({ink.id: analysis})
         done.added[ink.id] = name
     if done.added:
         writers.mark_changed(edit, done.key)

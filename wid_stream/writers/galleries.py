@@ -142,6 +142,11 @@ class Galleries:
             command += f" --matcher {'+'.join(matchers)}"
         return f"{self.toolkit.name} ranks writers but names nobody until you run `{command}`"
 
+    def fullest(self) -> list[int]:
+        """The writers that the fit learns from, beginning with the one who has enrolled the most."""
+        with self._reading() as tables:
+            return list(tables.fullest(MOST_FITTED))
+
     def profiles_of(self, keys: Collection[int]) -> dict[int, bytes]:
         """These writers' profiles, as they are stored."""
         with self._reading() as tables:

@@ -1,9 +1,11 @@
 """One site's parts, put together from its settings. Every use case takes these as its argument `site`."""
 
 import copy
+import threading
 from functools import cached_property
 from typing import Self
 
+from wid_stream.db import adaptations
 from wid_stream.db.store import Store
 from wid_stream.engine.matcher_choice import matchers_named
 from wid_stream.engine.policy import Policy
@@ -24,6 +26,7 @@ class Installation:
         thresholds = trained_thresholds(settings.models)
         self.policy = Policy(settings.sufficiency, settings.stranger_rate, settings.false_alarms_per_hour, thresholds)
         self._galleries: dict[str, Galleries] = {}
+        self._replacing = threading.Lock()
 
     @cached_property
     def store(self) -> Store:
@@ -36,15 +39,31 @@ class Installation:
         view.store = self.store.acting_as(actor)
         return view
 
-    def toolkit(self, recognizer: str | None = None) -> Toolkit:
-        """The screen, recognizer and matchers that the settings choose."""
+    def installed_toolkit(self, recognizer: str | None = None) -> Toolkit:
+        """The screen, recognizer and matchers that the settings choose. It needs no store."""
         matchers = matchers_named(self.settings.matcher)
         return Toolkit.choose(self.plugins, matchers, recognizer or self.settings.recognizer)
 
+    def toolkit(self) -> Toolkit:
+        """The toolkit in use: the installed one, with the site's adaptation if that is switched on."""
+        return self.galleries().toolkit
+
     def galleries(self, recognizer: str | None = None) -> Galleries:
-        """The galleries of one recognizer: statistics from different ones are never compared."""
-        name = recognizer or self.settings.recognizer
-        if name not in self._galleries:
-            made = Galleries(self.store, self.toolkit(name), self.settings.models, self.progress)
-            self._galleries.setdefault(name, made)  # another thread may have been first
-        return self._galleries[name]
+        """The galleries in use for one recognizer: statistics from different ones are never compared."""
+        toolkit = self.installed_toolkit(name := recognizer or self.settings.recognizer)
+        held = self._galleries.get(name)
+        with self.store.registry.reading() as connection:
+            found = adaptations.in_use(connection)
+            key = found.id if found and found.installed == toolkit.identity else None
+            if held and held.toolkit.adaptation == key:
+                return held
+            if key and (files := adaptations.files_of(connection, key)) is not None:
+                toolkit = toolkit.adapted(key, files)
+        with self._replacing:
+            if self._galleries.get(name) is held:  # or another thread has been first
+                self._galleries[name] = self.galleries_of(toolkit)
+            return self._galleries[name]
+
+    def galleries_of(self, toolkit: Toolkit) -> Galleries:
+        """The stored galleries of a toolkit that need not be in use. They begin with nothing in memory."""
+        return Galleries(self.store, toolkit, self.settings.models, self.progress)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wid_stream.db import cohorts, derived, erasure, groups, samples, sittings, watches, writers
+from wid_stream.db import adaptations, cohorts, derived, erasure, groups, samples, sittings, watches, writers
 from wid_stream.db.database import Connection
 from wid_stream.db.samples import Mark, StoredSample
 from wid_stream.db.writers import Enrolled
@@ -15,6 +15,7 @@ from wid_stream.writers.export import export_writer
 from wid_stream.writers.installation import Installation
 from wid_stream.writers.manners import enrolled_manners
 
+ADAPTATION_GOES = "The site's adapted models have learned from this writer, so they go too. They can be made again."
 HANDS = {True: "the hands match", False: "the hands differ", None: "the ink does not decide whether the hands match"}
 
 
@@ -107,13 +108,17 @@ class Writers:
         checking.check_again(self._site, writer)
 
     def remove_sample(self, name: str, sample: int) -> None:
-        """Delete one sample. The writer is named from their old profile until the new one is stored."""
+        """Delete one sample. The writer is named from their old profile until the new one is stored.
+
+        If the adapted models have learned from it, the site goes back to the installed ones.
+        """
         with self._store.editing() as edit:
             writer = writers.key_of(edit.connection, name)
             _refuse_under_a_hold(edit.connection, writer)
             if not samples.remove(edit.connection, writer, sample):
                 raise _no_sample(name, sample)
             writers.mark_changed(edit, writer)
+            adaptations.switch_off_without(edit, sample)
             if not samples.digests_of(edit.connection, writer):
                 derived.drop_stale_profiles(edit.connection, writer)
             edit.record("remove sample", writer, str(sample))
@@ -128,10 +133,11 @@ class Writers:
         return export_writer(self._store, name)
 
     def erasure_warnings(self, name: str) -> Sequence[str]:
-        """What erasing a writer would do to the sittings that are still to come or under way."""
+        """What erasing a writer would do to the adapted models, and to sittings that are to come or under way."""
         with self._store.registry.reading() as connection:
-            seated = sittings.seated_in(connection, writers.key_of(connection, name))
-        return [
+            seated = sittings.seated_in(connection, key := writers.key_of(connection, name))
+            adapted = [ADAPTATION_GOES] if adaptations.learned_from(connection, key) else []
+        return adapted + [
             f"{name} is seated in the {each.state} sitting {each.name}. "
             "Their seat, its ink and its alerts go too, and their pen is no longer watched."
             for each in seated

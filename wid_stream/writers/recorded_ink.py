@@ -48,7 +48,7 @@ def analyse_recorded(site: Installation, recordings: Sequence[Recorded]) -> Iter
         analyses = read_samples(toolkit, drawn)
         for recorded, sessions in zip(batch, inks, strict=True):
             files = [
-                AnalysedFile(f"the ink from {pen}", NewSample.of(strokes), analysis)
+                AnalysedFile(f"the ink from {pen}", NewSample.of(strokes), analysis, toolkit.identity)
                 for pen, strokes in sessions
                 if (analysis := next(analyses)).characters
             ]

@@ -52,7 +52,7 @@ def check_store(site: Site) -> Iterator[Finding]:
 
 def check_models(site: Site) -> Iterator[Finding]:
     """Whether the models run, and anyone can be named."""
-    toolkit = site.toolkit()
+    toolkit = site.installed_toolkit()
     list(read_whole(toolkit, [[stroke.drawn() for stroke in SimulatedWriter(0).page(40)]]))
     yield ok(f"{toolkit.name} reads a simulated line")
     if not absence(site.settings) and (caveat := site.galleries().caveat()):

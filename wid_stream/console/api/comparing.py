@@ -34,7 +34,7 @@ async def compare_two_documents(console: Console, _: Administrator, uploads: Upl
         site = console.site
         first, second = (read_ink(name, content, plugins=site.plugins) for name, content in uploads)
         parts = [parts_of(first.drawn), parts_of(second.drawn)]
-        drawn = [pictures(site.toolkit(), own[:MOST_PICTURES]) for own in parts]
+        drawn = [pictures(site.installed_toolkit(), own[:MOST_PICTURES]) for own in parts]
         return as_json(ComparedDocuments(site.compare(first, second), drawn, [len(own) for own in parts]))
 
     return await console.read_ink(compare)

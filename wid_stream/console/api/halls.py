@@ -216,7 +216,7 @@ async def draw_unconfirmed_ink(console: Console, name: Name, seat: Key, part: Pa
 
     def draw() -> Response:
         parts = confirming.unconfirmed_ink(console.site, name, seat)
-        return picture_of_part(console.site.toolkit(), parts, part)
+        return picture_of_part(console.site.installed_toolkit(), parts, part)
 
     return await console.read_ink(draw)
 

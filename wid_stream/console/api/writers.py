@@ -202,7 +202,7 @@ async def draw_a_sample(console: Console, _: Administrator, writer: Key, sample:
             if (ink := samples.ink_of(connection, writer, sample)) is None:
                 raise missing("sample")
         parts = parts_of([stroke.drawn() for stroke in samples.strokes_of(ink)])
-        return picture_of_part(console.site.toolkit(), parts, part)
+        return picture_of_part(console.site.installed_toolkit(), parts, part)
 
     return await console.read_ink(draw)
 

@@ -125,7 +125,7 @@ def _model_files(context: Context) -> Iterator[tuple[str, bytes]]:
     toolkit = context.gallery.toolkit
     for part in (toolkit.screen, toolkit.recognizer, *toolkit.matchers):
         if isinstance(files := getattr(part, "files", None), ModelFiles):
-            yield from ((path.name, path.read_bytes()) for path in files.paths)
+            yield from ((path.name, files.content(path)) for path in files.paths)
 
 
 def _digest(content: bytes) -> str:

@@ -2,18 +2,20 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from wid_stream.arrays import Floats, Ints, Points
+from wid_stream.ink.piece import Piece
 from wid_stream.ink.size import vertical_runs, writing_size
 from wid_stream.ink.trace import Trace
 from wid_stream.lab.corpus import Page, Unit
 
 HELD_OUT_ONE_IN = 9
 UNITS_SIZED_TOGETHER = 30
+PIECE_GAP = 1.5  # writing sizes
 LENGTH_PER_CHARACTER = (1.0, 14.0)  # outside this, a unit's label and ink do not belong together
 
 
@@ -80,6 +82,21 @@ def line_up(writer: str, device: str, units: list[Unit]) -> Hand | None:
         return None
     written = np.r_[0, np.concatenate(shares).cumsum()]
     return Hand(writer, device, Trace.of(strokes), texts, np.array(unit_bounds), written)
+
+
+def hand_of_pieces(pieces: Sequence[Piece], writer: str = "", device: str = "") -> Hand:
+    """From ink that has no transcription, but has been cut and sized. The recognizer's text stands in for one."""
+    strokes: list[Points] = []
+    shares, right = [], 0.0
+    for piece in pieces:
+        points, lengths = piece.trace.points, piece.trace.lengths() + 0.25
+        place = right + PIECE_GAP - points.real.min() - 1j * np.median(points.imag)
+        right = points.real.max() + place.real
+        strokes += piece.trace.moved(points + place).strokes()
+        shares.append(lengths / lengths.sum() * len(piece.letters))
+    unit_bounds = np.cumsum([0, *(len(piece.trace) for piece in pieces)])
+    written = np.r_[0, np.concatenate(shares).cumsum()]
+    return Hand(writer, device, Trace.of(strokes), [piece.text for piece in pieces], unit_bounds, written)
 
 
 def _sized(units: list[Unit]) -> list[tuple[str, Trace]]:

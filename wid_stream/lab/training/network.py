@@ -11,6 +11,8 @@ from wid_stream.arrays import Floats
 
 Label = TypeVar("Label")
 GAP = 4  # empty steps after each example in a batch: no network may have a wider dilation
+# Where the processor lacks bfloat16, it is emulated at many times the cost of float32.
+PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 Track = Callable[[range], Iterable[int]]
 
 
@@ -69,8 +71,13 @@ def side_by_side(outputs: Tensor, places: list[slice]) -> Tensor:
     return outputs.index_select(0, rows.clamp(max=len(outputs) - 1).flatten()).view(*rows.shape, -1)
 
 
+def pace(update: int, updates: int, warm_up: int = 100) -> float:
+    """The share of the learning rate to use: a short warm-up, and a long cool-down."""
+    return min((update + 1) / warm_up, 1.0, (1.005 - update / updates) / 0.7)
+
+
 def optimize(model: nn.Module, loss: Callable[[], Tensor], updates: int, track: Track, decay: float) -> None:
-    """Muon for the convolutions and AdamW for the rest, with a short warm-up and a long cool-down."""
+    """Muon for the convolutions and AdamW for the rest."""
     matrices = [layer.linear.weight for layer in model.modules() if isinstance(layer, Convolution)]
     others = [weight for weight in model.parameters() if all(weight is not matrix for matrix in matrices)]
     optimizers = [
@@ -78,10 +85,7 @@ def optimize(model: nn.Module, loss: Callable[[], Tensor], updates: int, track: 
         torch.optim.AdamW(others, lr=4e-3, weight_decay=0.02, fused=True),
     ]
 
-    def pace(update: int) -> float:
-        return min((update + 1) / 100, 1.0, (1.005 - update / updates) / 0.7)
-
-    schedules = [torch.optim.lr_scheduler.LambdaLR(optimizer, pace) for optimizer in optimizers]
+    schedules = [torch.optim.lr_scheduler.LambdaLR(each, lambda update: pace(update, updates)) for each in optimizers]
     torch.set_flush_denormal(True)
     model.train()
     for _ in track(range(updates)):
@@ -95,12 +99,12 @@ def optimize(model: nn.Module, loss: Callable[[], Tensor], updates: int, track: 
 
 
 def compiled(network: Network) -> Callable[[Floats, Floats], Tensor]:
-    """The network in bfloat16, taking what `pack` returns."""
+    """The network in `PRECISION`, taking what `pack` returns."""
     fast = torch.compile(network, dynamic=False)
 
     def run(inputs: Floats, mask: Floats) -> Tensor:
-        with torch.autocast("cpu", torch.bfloat16):
-            outputs: Tensor = fast(torch.from_numpy(inputs).bfloat16(), torch.from_numpy(mask).bfloat16())
+        with torch.autocast("cpu", torch.bfloat16, enabled=PRECISION is torch.bfloat16):
+            outputs: Tensor = fast(torch.from_numpy(inputs).to(PRECISION), torch.from_numpy(mask).to(PRECISION))
         return outputs
 
     return run

@@ -18,6 +18,7 @@ def upgrade() -> None:
     _keep_each_sittings_record()
     _compose_group_names()
     _enroll_halls_and_let_writers_expire()
+    _keep_adapted_models()
     op.create_table(
         "pen_tokens",
         sa.Column("digest", sa.LargeBinary(), primary_key=True),
@@ -79,6 +80,25 @@ def _enroll_halls_and_let_writers_expire() -> None:
         sa.Column("seat", sa.Text(), nullable=False),
         sa.Column("enrolled", sa.LargeBinary(), nullable=False),
         sa.Column("doubts", sa.LargeBinary(), nullable=False),
+    )
+
+
+def _keep_adapted_models() -> None:
+    op.add_column("sittings", sa.Column("adaptation_id", Key))
+    op.create_table(
+        "adaptations",
+        sa.Column("id", Key, primary_key=True),
+        sa.Column("installed", sa.Text(), nullable=False),
+        sa.Column("toolkit", sa.Text(), nullable=False),
+        sa.Column("files", sa.LargeBinary(), nullable=False),
+        sa.Column("in_use", sa.Boolean(), nullable=False),
+        sa.Column("made_at", sa.Double(), nullable=False),
+    )
+    op.create_table(
+        "adapted_samples",
+        sa.Column("adaptation_id", Key, sa.ForeignKey("adaptations.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("sample_id", Key, primary_key=True),
+        sa.Column("writer_id", Key, nullable=False),
     )
 
 
