@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from wid_stream import Site, Stroke
-from wid_stream.lab.corpus import read_corpus
+from wid_stream.lab.corpus import read_packed
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
 from adapted_reader import adapt, read
@@ -30,7 +30,7 @@ def edit_distance(one, other):
 
 
 pages = defaultdict(list)
-for page in read_corpus(Path(sys.argv[1])):
+for page in read_packed(Path(sys.argv[1])):
     ink = [Stroke.through(points) for unit in page.units for points in unit.trace.strokes()]
     pages[page.writer].append((ink, "".join(unit.text for unit in page.units).replace(" ", "")))
 

@@ -25,7 +25,7 @@ from wid_stream.daemon.journal_writer import Committed
 from wid_stream.daemon.outbox import KEEP_SENT, OutboxSender
 from wid_stream.db.sessions import find_session, read_strokes
 from wid_stream.ink.stroke import Ink, Stroke
-from wid_stream.lab.corpus import read_corpus
+from wid_stream.lab.corpus import read_packed
 from wid_stream.lab.simulated import SimulatedWriter
 from wid_stream.logins import EMBEDDED_PASSWORD
 from wid_stream.plugin.discovery import Plugins
@@ -53,7 +53,7 @@ def page_by(name, characters=200, page=0):
 @cache
 def corpus_pages(name="iam-dev"):
     pages = defaultdict(list)
-    for page in read_corpus(SHARED / "corpora" / f"{name}.npz"):
+    for page in read_packed(SHARED / "corpora" / f"{name}.npz"):
         pages[page.writer].append([points for unit in page.units for points in unit.trace.strokes()])
     return [own for _, own in sorted(pages.items()) if len(own) >= 8]
 

@@ -14,7 +14,7 @@ class NeuralRecognizer(Network):
     name = "neural"
 
     def __init__(self, models: Path | None = None) -> None:
-        super().__init__(models, "reader.onnx")
+        super().__init__(models, "recognizer.onnx")
 
     @property
     def alphabet(self) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from wid_neural.hand_network import HandNetwork
 from wid_neural.skimming import RoughProducts
 from wid_neural.whitening import directions, fit_whitening
-from wid_stream import Fit, Floats, Piece
+from wid_stream import Fit, Floats, ModelFiles, Piece
 
 # `style` has learned from ink much as it was written, and sees fine detail. `robust` has learned from ink that apps
 # and devices have altered, and sees what survives them. They err on different writers.
@@ -33,6 +33,10 @@ class Style:
     def version(self) -> str:
         return ".".join(network.version for network in self.networks)
 
+    @property
+    def files(self) -> list[ModelFiles]:
+        return [network.files for network in self.networks]
+
     @cached_property
     def parts(self) -> list[tuple[HandNetwork, slice]]:
         """Each network, with its columns in a statistic."""
@@ -47,7 +51,7 @@ class Style:
         return np.concatenate([network.statistic(pieces) for network in self.networks], axis=1)
 
     def fit(self, writers: Sequence[Floats]) -> Fit:
-        fit = {}
+        fit: dict[str, Floats] = {}
         for network, columns in self.parts:
             mean, whitening = fit_whitening(network.layout, network.files.arrays, [own[:, columns] for own in writers])
             fit |= {f"{network.name} mean": mean, f"{network.name} whitening": whitening}

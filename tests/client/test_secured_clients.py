@@ -246,7 +246,7 @@ def test_the_doctor_finds_faults_in_settings_store_and_models(command, site, tmp
     assert "no such setting" in doctor("brokr = 1")
     secret(tmp_path, "x").chmod(0o644)
     assert "chmod o=" in doctor(f'broker_password_file = "{tmp_path}/password"')
-    (tmp_path / "reader.onnx").write_text("not a model")
+    (tmp_path / "recognizer.onnx").write_text("not a model")
     assert "'neural'" in doctor(f'models = "{tmp_path}"')
     site.store.close()
     with (site.settings.data / "registry.db").open("r+b") as file:

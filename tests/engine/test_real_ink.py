@@ -13,7 +13,7 @@ from wid_stream.engine.outcomes import Finding
 from wid_stream.engine.policy import Policy
 from wid_stream.engine.statistic import Kind
 from wid_stream.ink.stroke import Drawn, Stroke
-from wid_stream.lab.corpus import read_corpus
+from wid_stream.lab.corpus import read_packed
 from wid_stream.lab.training.hands import gather_hands
 from wid_stream.plugin.ink_files import read_ink
 
@@ -51,7 +51,7 @@ def test_enrollment_warns_of_an_odd_sample_and_of_a_second_name(real_site):
 def test_capitals_and_figures_never_count_against_a_writer(tmp_path):
     """With writers whom no network was trained on."""
     site, others = site_at(tmp_path), {}
-    for hand in gather_hands(read_corpus(SHARED / "corpora" / "unipen.npz")):
+    for hand in gather_hands(read_packed(SHARED / "corpora" / "unipen.npz")):
         kinds = {Kind.TEXT: [], Kind.CAPITALS: [], Kind.FIGURES: []}
         for text, first, stop in zip(hand.texts, hand.unit_bounds, hand.unit_bounds[1:], strict=False):
             letters, digits = sum(map(str.islower, text)), sum(map(str.isdigit, text))

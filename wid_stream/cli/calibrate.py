@@ -37,6 +37,10 @@ def calibrate(
     ]
     table(("characters", "outcome", "count", "of", "percent", "low", "high"), rows, as_json)
     note("Low and high bound a 95% interval. If each writer enrolled in one sitting, expect fewer named on other days.")
+    if site.toolkit().adaptation:
+        note("These are the installed models' rates: the adapted ones have learned from these very writers.")
     if weights is None:
-        site.galleries().save_calibration(forecast.fitted_weights(site.installed_toolkit(), everyone), site.store.actor)
+        site.galleries_of(site.installed_toolkit()).save_calibration(
+            forecast.fitted_weights(site.installed_toolkit(), everyone), site.store.actor
+        )
         note(f"{site.installed_toolkit().name} is now calibrated on this site's writers.")

@@ -11,10 +11,6 @@ import numpy as np
 
 from wid_stream.errors import InkError
 from wid_stream.ink.trace import Trace
-from wid_stream.plugin.discovery import Plugins
-from wid_stream.plugin.ink_files import read_ink, writer_folders
-
-LONGEST_UNIT = 200  # characters: a unit has to fit into one training batch, with others beside it
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +28,8 @@ class Page:
     units: list[Unit]
 
 
-def read_corpus(path: Path) -> list[Page]:
-    """From one folder for each writer, or from a packed file."""
-    if path.is_dir():
-        plugins = Plugins()
-        return [Page(writer, "own", _units(plugins, paths)) for writer, paths in writer_folders(path).items()]
+def read_packed(path: Path) -> list[Page]:
+    """The pages of a corpus that is packed as .npz."""
     try:
         return _unpack(path)
     except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
@@ -56,20 +49,10 @@ def transcribed(paths: Sequence[Path]) -> dict[Path, str | None]:
 def _text(path: Path) -> str:
     try:
         # Composed, so that a letter and its accent are one character.
-        return " ".join(unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig")).split())
+        lines = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig")).splitlines()
     except UnicodeError:
         raise InkError(f"{path}: a transcription must be in UTF-8") from None
-
-
-def _units(plugins: Plugins, paths: Sequence[Path]) -> list[Unit]:
-    units = []
-    for path, text in transcribed(paths).items():
-        if not text:
-            raise InkError(f"{path}: write what it says in {path.stem}.txt, beside it")
-        if len(text) > LONGEST_UNIT:
-            raise InkError(f"{path}: it says more than {LONGEST_UNIT} characters; split it into lines")
-        units.append(Unit(text, Trace.of([stroke.points for stroke in read_ink(path, plugins=plugins).drawn])))
-    return units
+    return "\n".join(" ".join(words) for line in lines if (words := line.split()))
 
 
 def _unpack(path: Path) -> list[Page]:

@@ -1,6 +1,6 @@
 """Who is named at mock sites, by the daemon's own rule, and whether one set of models does better than another."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -73,18 +73,25 @@ def outcomes_at(site: MockSite, context: Context) -> Iterator[Outcome]:
 
 
 def differences(before: Sequence[Outcome], after: Sequence[Outcome]) -> Differences:
-    """From the outcomes of the same probes under each set of models."""
-    pairs = list(zip(before, after, strict=True))
-    members = [pair for pair in pairs if pair[0].enrolled]
-    strangers = [pair for pair in pairs if not pair[0].enrolled]
-    short = [pair for pair in members if pair[0].length == PROBE_LENGTHS[0]]
-    longer = [pair for pair in members if pair[0].length > PROBE_LENGTHS[0]]  # a few words raise no alert
+    """From the outcomes of the same writers' ink under each set of models."""
+    shortest = PROBE_LENGTHS[0]
+
+    def of(measure: str, counted: Callable[[Outcome], bool], hit: Callable[[Outcome], bool]) -> Difference:
+        return _difference(
+            measure, *([(each.writer, hit(each)) for each in own if counted(each)] for own in (before, after))
+        )
+
     return Differences(
-        _difference("named", [(a.writer, a.named and a.first, b.named and b.first) for a, b in members]),
-        _difference("strangers named", [(a.writer, a.named, b.named) for a, b in strangers]),
-        _difference("misnamed", [(a.writer, a.named and not a.first, b.named and not b.first) for a, b in members]),
-        _difference("own ink doubted", [(a.writer, a.doubted, b.doubted) for a, b in longer]),
-        _difference(f"ranked first at {PROBE_LENGTHS[0]}", [(a.writer, a.first, b.first) for a, b in short]),
+        of("named", lambda each: each.enrolled, lambda each: each.named and each.first),
+        of("strangers named", lambda each: not each.enrolled, lambda each: each.named),
+        of("misnamed", lambda each: each.enrolled, lambda each: each.named and not each.first),
+        # A few words raise no alert.
+        of("own ink doubted", lambda each: each.enrolled and each.length > shortest, lambda each: each.doubted),
+        of(
+            f"ranked first at {shortest}",
+            lambda each: each.enrolled and each.length == shortest,
+            lambda each: each.first,
+        ),
     )
 
 
@@ -98,12 +105,17 @@ def _probes(passages: Iterable[Sequence[Statistic]], length: int) -> Iterator[St
             passage = passage[len(pieces) :]
 
 
-def _difference(measure: str, trials: Sequence[tuple[int, bool, bool]]) -> Difference:
-    """Each trial is (writer, before, after). Whole writers are resampled, since one's probes go the same way."""
-    writers, before, after = np.array(trials, dtype=np.int64).T
-    groups = np.unique(writers, return_inverse=True)[1]
-    gains, counts = np.bincount(groups, after - before), np.bincount(groups)
-    drawn = np.random.default_rng(0).integers(len(counts), size=(RESAMPLES, len(counts)))
-    low, high = np.quantile(100 * gains[drawn].sum(axis=1) / counts[drawn].sum(axis=1), [0.025, 0.975]).tolist()
-    change = 100 * float(gains.sum()) / len(trials)
-    return Difference(measure, Share.of(before, writers), Share.of(after, writers), change, low, high)
+def _difference(measure: str, before: Sequence[tuple[int, bool]], after: Sequence[tuple[int, bool]]) -> Difference:
+    """Each trial is (writer, hit). Whole writers are resampled, since one writer's probes go the same way."""
+    everyone = sorted({writer for writer, _ in (*before, *after)})
+    drawn = np.random.default_rng(0).integers(len(everyone), size=(RESAMPLES, len(everyone)))
+    shares, rates, resampled = [], [], []
+    for trials in (before, after):
+        writers, hits = np.array(trials, dtype=np.int64).T
+        places = np.searchsorted(everyone, writers)
+        own_hits, own_trials = (np.bincount(places, weights, len(everyone)) for weights in (hits, None))
+        shares.append(Share.of(hits, writers))
+        rates.append(100 * float(hits.mean()))
+        resampled.append(100 * own_hits[drawn].sum(axis=1) / np.maximum(own_trials[drawn].sum(axis=1), 1))
+    low, high = np.quantile(resampled[1] - resampled[0], [0.025, 0.975]).tolist()
+    return Difference(measure, shares[0], shares[1], rates[1] - rates[0], low, high)

@@ -14,6 +14,7 @@ from wid_stream.engine.analysis import read_whole
 from wid_stream.lab.simulated import SimulatedWriter
 from wid_stream.settings import CREDENTIALS
 from wid_stream.site import Site
+from wid_stream.writers import adapted
 
 LITTLE_ROOM = 2**30
 
@@ -55,5 +56,11 @@ def check_models(site: Site) -> Iterator[Finding]:
     toolkit = site.installed_toolkit()
     list(read_whole(toolkit, [[stroke.drawn() for stroke in SimulatedWriter(0).page(40)]]))
     yield ok(f"{toolkit.name} reads a simulated line")
-    if not absence(site.settings) and (caveat := site.galleries().caveat()):
+    if absence(site.settings):
+        return
+    if caveat := site.galleries().caveat():
         yield warning(caveat)
+    if site.toolkit().adaptation:
+        yield ok("they are adapted to this site's ink")
+    elif adapted.is_outdated(site):
+        yield warning("the site's adaptation was made from other models, and is not used; run `wid-stream adapt`")

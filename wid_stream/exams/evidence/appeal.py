@@ -124,8 +124,10 @@ def _model_files(context: Context) -> Iterator[tuple[str, bytes]]:
     """A plugin that keeps no `files` is known only by its version."""
     toolkit = context.gallery.toolkit
     for part in (toolkit.screen, toolkit.recognizer, *toolkit.matchers):
-        if isinstance(files := getattr(part, "files", None), ModelFiles):
-            yield from ((path.name, files.content(path)) for path in files.paths)
+        kept = getattr(part, "files", None)
+        for files in kept if isinstance(kept, list) else [kept]:
+            if isinstance(files, ModelFiles):
+                yield from ((path.name, files.content(path)) for path in files.paths)
 
 
 def _digest(content: bytes) -> str:

@@ -43,9 +43,10 @@ class Attempt(NamedTuple):
 
     def objection(self) -> str | None:
         """Why it is not to be used."""
-        if harm := self.measured.harm():
-            return f"{harm.measure} rose by {harm.change:.2f} points"
-        return None if self.measured.named.low > 0 else "it did not name more writers than chance explains"
+        named, strangers = self.measured.named, self.measured.strangers
+        if loss := strangers if strangers.change > 0 else self.measured.sure_loss():
+            return f"{loss.measure!r} went from {loss.before.percent}% to {loss.after.percent}%"
+        return None if named.low > 0 else "no more writers were named than chance explains"
 
 
 @dataclass

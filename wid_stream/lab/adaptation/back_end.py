@@ -24,7 +24,8 @@ def adapted_back_end(toolkit: Toolkit, writers: Sequence[Writer]) -> dict[str, b
             pieces = [[*writer.enrolled, *writer.passages[0]] for writer in writers]
             statistics = [np.array([each.values[own] for each in ink]) for ink in pieces]
             for network, columns in matcher.parts:
-                np.savez(content := BytesIO(), **_prior(network, [each[:, columns] for each in statistics]))
+                prior = _prior(network, [each[:, columns] for each in statistics])
+                np.savez(content := BytesIO(), allow_pickle=False, **prior)
                 files[f"{network.name}.npz"] = content.getvalue()
     return files
 

@@ -14,6 +14,7 @@ from wid_stream.lab.trials import Trial
 
 TRUST = 0.5  # in the installed weights, as a number of writers
 NEAR_MISSES = (0.9, 0.95, 0.99)  # quantiles of the strangers' best log odds
+MARGIN = 0.25  # log odds, since those quantiles are not the same for the next writers
 
 
 def corrected(weights: Floats, trials: Sequence[Trial], writers: int) -> Floats:
@@ -35,10 +36,12 @@ def no_laxer(weights: Floats, before: Sequence[Outcome], after: Sequence[Outcome
     then, now = (
         np.quantile([each.log_odds for each in own if not each.enrolled], NEAR_MISSES) for own in (before, after)
     )
-    lowered: Floats = weights - max(float((now - then).max()), 0) * _offset(weights)
+    lowered: Floats = weights - max(float((now - then).max()) + MARGIN, 0) * _offset(weights)
     return lowered
 
 
 def _offset(weights: Floats) -> Floats:
     """The weights that add 1 to every ratio: the constant is the last term but one."""
-    return np.eye(len(weights))[-2 * CONDITIONS]
+    offset = np.zeros(len(weights))
+    offset[-2 * CONDITIONS] = 1
+    return offset

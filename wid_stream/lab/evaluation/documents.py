@@ -11,7 +11,7 @@ import numpy as np
 from wid_stream.arrays import Floats
 from wid_stream.ink.stroke import Drawn
 from wid_stream.ink.trace import Trace
-from wid_stream.lab.corpus import read_corpus, transcribed
+from wid_stream.lab.corpus import read_packed, transcribed
 from wid_stream.plugin.discovery import Plugins
 from wid_stream.plugin.ink_files import read_ink, writer_folders
 
@@ -48,7 +48,7 @@ def load_documents(plugins: Plugins, source: Path) -> dict[str, list[Document]]:
     """From one folder for each writer, in the order of the files' names, or from a packed corpus."""
     writers: dict[str, list[Document]] = defaultdict(list)
     if source.is_file():
-        for page in read_corpus(source):
+        for page in read_packed(source):
             if units := [unit for unit in page.units if len(unit.trace)]:
                 strokes = [stroke for unit in units for stroke in unit.trace.drawn()]
                 shares = np.concatenate([_by_text(unit.text, unit.trace) for unit in units])
@@ -83,7 +83,7 @@ def trace_of(strokes: Sequence[Drawn]) -> Trace:
 
 
 def _by_text(text: str, trace: Trace) -> Floats:
-    return spread(len(text.replace(" ", "")), trace)
+    return spread(len("".join(text.split())), trace)
 
 
 def _from_file(plugins: Plugins, path: Path, text: str | None) -> Document:

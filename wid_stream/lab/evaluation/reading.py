@@ -19,7 +19,7 @@ from wid_stream.engine.traits import Traits
 from wid_stream.errors import InkError
 from wid_stream.ink.piece import Letter, Piece
 from wid_stream.ink.stroke import Drawn
-from wid_stream.lab.corpus import read_corpus
+from wid_stream.lab.corpus import read_packed
 from wid_stream.lab.evaluation.documents import Document, Split, Warn, load_documents, middle, spread
 from wid_stream.lab.training.hands import gather_hands
 from wid_stream.plugin.discovery import Plugins
@@ -57,7 +57,7 @@ class _Recognized:
         return [piece.letters for piece in pieces]
 
 
-class Reader:
+class Analyser:
     def __init__(self, plugins: Plugins, recognizer: str, progress: Progress, warn: Warn) -> None:
         self.plugins, self.progress, self.warn = plugins, progress, warn
         # Reading calls `statistic` alone, so the stand-in has no other verb.
@@ -91,7 +91,7 @@ class Reader:
         if source.is_dir():
             inks = [each.strokes for own in load_documents(self.plugins, source).values() for each in own]
         else:
-            hands = gather_hands(read_corpus(source))
+            hands = gather_hands(read_packed(source))
             inks = [hand.passage(0, INDEPENDENT_CHARACTERS / len(hands)).drawn() for hand in hands]
         batches = self.progress(list(in_batches(inks, BATCH)), "Reading the independent writers")
         return [text for batch in batches for text in self._texts(batch)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wid_stream.engine.matcher_choice import matchers_named
 from wid_stream.errors import UserError
-from wid_stream.lab.evaluation.reading import Reader, Text
+from wid_stream.lab.evaluation.reading import Analyser, Text
 from wid_stream.lab.methods.characters import Characters
 from wid_stream.lab.methods.options import Options
 from wid_stream.lab.methods.workshop import Source, Workshop, check_options
@@ -17,9 +17,9 @@ from wid_stream.plugin.roles import Matcher
 class Setups:
     """`enrolled` gives the enrolled ink. It is asked for only when a variant learns from it."""
 
-    def __init__(self, reader: Reader, enrolled: Callable[[], Sequence[Text]], independent: Path | None) -> None:
-        self.offered, self._enrolled = reader.plugins.matchers, enrolled
-        self._independent = independent and cache(lambda: reader.independent(independent))
+    def __init__(self, analyser: Analyser, enrolled: Callable[[], Sequence[Text]], independent: Path | None) -> None:
+        self.offered, self._enrolled = analyser.plugins.matchers, enrolled
+        self._independent = independent and cache(lambda: analyser.independent(independent))
         self._workshops: dict[str, tuple[Workshop, Source]] = {}
 
     def check(self, setup: str) -> None:

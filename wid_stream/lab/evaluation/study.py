@@ -9,7 +9,7 @@ import msgspec
 from wid_stream.engine.calibration import trained_weights
 from wid_stream.lab.evaluation.documents import Warn, load_documents, split_documents
 from wid_stream.lab.evaluation.figures import Figures, figures_of
-from wid_stream.lab.evaluation.reading import Reader, Writer
+from wid_stream.lab.evaluation.reading import Analyser, Writer
 from wid_stream.lab.evaluation.runs import Run
 from wid_stream.lab.evaluation.setups import Setups
 from wid_stream.lab.evaluation.shares import Share
@@ -34,13 +34,15 @@ class Study:
         self, site: Site, source: Path, enroll: int | None, lengths: Sequence[int], independent: Path | None, warn: Warn
     ) -> None:
         self.site, self.source, self.enroll, self.lengths = site, source, enroll, sorted(set(lengths))
-        self.reader = Reader(site.plugins, site.settings.recognizer, site.progress, warn)
-        self.setups = Setups(self.reader, lambda: [text for own in self.writers for text in own.enrolled], independent)
+        self.analyser = Analyser(site.plugins, site.settings.recognizer, site.progress, warn)
+        self.setups = Setups(
+            self.analyser, lambda: [text for own in self.writers for text in own.enrolled], independent
+        )
 
     @cached_property
     def writers(self) -> list[Writer]:
-        splits = split_documents(load_documents(self.site.plugins, self.source), self.enroll, self.reader.warn)
-        return self.reader.writers(splits, self.lengths)
+        splits = split_documents(load_documents(self.site.plugins, self.source), self.enroll, self.analyser.warn)
+        return self.analyser.writers(splits, self.lengths)
 
     @cached_property
     def letter_contest(self) -> Contest:
@@ -50,7 +52,7 @@ class Study:
         return Contest(bench, variant)
 
     def run(self, setup: str) -> Run:
-        toolkit = self.reader.toolkit(self.setups.matchers(setup))
+        toolkit = self.analyser.toolkit(self.setups.matchers(setup))
         writers = self.site.progress(self.writers, f"Measuring {setup}")
         return Run(toolkit, trained_weights(toolkit, self.site.settings.models), self.site.policy, writers)
 

@@ -15,7 +15,7 @@ def rerun(study: Study) -> list[Table]:
         *muda.experiments(muda.Words.of(study.writers)),
         lambda: _honest_matcher(study),
     ]
-    return [experiment() for experiment in study.reader.progress(experiments, "Running the experiments")]
+    return [experiment() for experiment in study.analyser.progress(experiments, "Running the experiments")]
 
 
 def _honest_matcher(study: Study) -> Table:

@@ -48,7 +48,7 @@ def sized_alone(trace: Trace, fewest_runs: int, least: float) -> Trace:
 
 
 def on_another_device(trace: Trace, random: Generator) -> Trace:
-    """Another sampling rate, filter, noise and grid: the mild changes on which the reader trains."""
+    """Another sampling rate, filter, noise and grid: the mild changes on which the recognizer trains."""
     thin, smooth, noisy, coarse = random.random(4) < (0.4, 0.25, 0.3, 0.2)
     if thin:
         per_size = len(trace.points) / max(float(trace.lengths().sum()), 1.0)

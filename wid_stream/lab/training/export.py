@@ -66,6 +66,11 @@ def _to_onnx(network: Network) -> onnx.ModelProto:
     return model
 
 
+def _is_no_advice(record: logging.LogRecord) -> bool:
+    """The quantizer advises on the root logger to simplify the graph first, which the exporter has done."""
+    return "pre-processing before quantization" not in record.getMessage()
+
+
 class _Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, examples: Iterator[tuple[Floats, object]], gap: int) -> None:
         self.batches = (pack([frames for frames, _ in islice(examples, 16)], gap) for _ in range(40))
@@ -79,6 +84,7 @@ def export(network: Network, examples: Iterator[tuple[Floats, object]], path: Pa
     """The ranges are fixed here, from `examples`: ranges found at run time would let one pen sway another."""
     model = _to_onnx(network)
     onnx.helper.set_model_props(model, {key: str(value) for key, value in (metadata | {"gap": network.gap}).items()})
+    logging.getLogger().addFilter(_is_no_advice)
     with TemporaryDirectory() as scratch:
         onnx.save(model, exact := Path(scratch, "exact.onnx"))
         quantization.quantize_static(

@@ -45,7 +45,7 @@ def _part_of(hand: Hand, kind: Kind) -> Hand | None:
     return line_up(hand.writer, hand.device, units)
 
 
-def _read_writer(toolkit: Toolkit, hand: Hand, kind: Kind, random: Generator) -> Writer | None:
+def read_writer(toolkit: Toolkit, hand: Hand, kind: Kind, random: Generator) -> Writer | None:
     """Ink to enroll, and two later passages: one on another day, and one through another device as well."""
     length = min(PASSAGE, hand.characters / 2)
     enrolled = min(MOST_ENROLLED, hand.characters - length)
@@ -67,7 +67,7 @@ def read_sources(toolkit: Toolkit, hands: list[Hand], random: Generator) -> list
     for whole in hands:
         for kind in Kind:
             hand = _part_of(whole, kind)
-            if hand and hand.characters > LEAST_WRITTEN and (writer := _read_writer(toolkit, hand, kind, random)):
+            if hand and hand.characters > LEAST_WRITTEN and (writer := read_writer(toolkit, hand, kind, random)):
                 # Collections from one source share their first two letters, and often their writers.
                 sources[hand.device[:2], kind].append(writer)
     return [_each_once(toolkit, writers) for writers in sources.values() if len(writers) >= 4]

@@ -27,11 +27,13 @@ def imported(exported: bytes) -> Network:
     width, inputs, *_ = dequantized(hidden[0].input[1]).shape
     network = Network(inputs // STRIDE, width, dilations[1:], len(dequantized(head.input[1])), normed=True)
     layers = [(layer.linear, layer.norm) for layer in network.modules() if isinstance(layer, Convolution)]
-    for node, (linear, norm) in zip([*hidden, head], [*layers, network.head], strict=True):
-        assert isinstance(linear, nn.Linear)
-        assert isinstance(norm, nn.BatchNorm1d)
+    last, last_norm = network.head
+    assert isinstance(last, nn.Linear)
+    assert isinstance(last_norm, nn.BatchNorm1d)
+    for node, (linear, norm) in zip([*hidden, head], [*layers, (last, last_norm)], strict=True):
         weight, bias = map(dequantized, node.input[1:])
-        linear.weight.data, linear.bias = torch.from_numpy(weight).permute(0, 2, 3, 1).flatten(1), None  # type: ignore[assignment]
+        linear.weight.data = torch.from_numpy(weight).permute(0, 2, 3, 1).flatten(1)
         norm.bias.data = torch.from_numpy(bias)
-    network.head[0].get_parameter("weight").data *= len(network.blocks) ** 0.5
+    last.weight.data *= len(network.blocks) ** 0.5
+    last.bias.data.zero_()
     return network.eval()

@@ -16,11 +16,12 @@ from wid_stream.engine.thresholds import save_thresholds, shipped_thresholds
 from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
 from wid_stream.errors import UserError
 from wid_stream.ink.piece import Piece
-from wid_stream.lab.corpus import read_corpus
-from wid_stream.lab.training import backgrounds, fusion, reader, screen, style
+from wid_stream.lab.training import backgrounds, fusion, recognizer, screen, style
+from wid_stream.lab.training.comparing import keep_for_comparison
 from wid_stream.lab.training.export import export
 from wid_stream.lab.training.hands import Hand, gather_hands
 from wid_stream.lab.training.network import Track
+from wid_stream.lab.training.reading import read_pages
 from wid_stream.lab.training.style_examples import COPIES, Examples, mildly_changed, widely_changed
 from wid_stream.lab.training.style_prior import style_prior
 from wid_stream.lab.training.thresholds import derive_thresholds
@@ -28,7 +29,7 @@ from wid_stream.lab.trials import MockSite, calibrate
 from wid_stream.plugin.discovery import Plugins
 from wid_thesis import Thesis
 
-UPDATES = {"reader": 22_000, "screen": 6_000, "style": 42_000, "robust": 20_000}
+UPDATES = {"recognizer": 22_000, "screen": 6_000, "style": 42_000, "robust": 20_000}
 STAGES = (*UPDATES, "priors", "thesis", "gmm", "letters", "calibration", "thresholds")
 ENOUGH_FOR_GRAPHEMES = 300  # writers: that recognizer needs the corpus read a second time
 MATCHERS = (*DEFAULT_MATCHERS, "gmm", "thesis")
@@ -38,24 +39,29 @@ class Recipe:
     """Writes into `out`. A stage that is not run leaves later ones to use the shipped model."""
 
     def __init__(
-        self, corpus: Path, out: Path, seed: int, effort: float, track: Callable[[range, str], Iterable[int]]
+        self,
+        corpus: Path,
+        out: Path,
+        stages: Collection[str],
+        seed: int,
+        effort: float,
+        track: Callable[[range, str], Iterable[int]],
     ) -> None:
-        self.corpus, self.out, self.seed, self.effort, self.track = corpus, out, seed, effort, track
+        self.out, self.stages, self.seed, self.effort, self.track = out, stages, seed, effort, track
+        if not (hands := gather_hands(read_pages(corpus, Plugins(out), needs_text="recognizer" in stages))):
+            raise UserError(f"{corpus} holds no handwriting that can be used")
+        self.compared = keep_for_comparison(hands)
+        kept_out = {hand.writer for hand in self.compared}
+        self.everyone = [hand for hand in hands if hand.writer not in kept_out]
 
-    def run(self, stages: Collection[str]) -> None:
+    def run(self) -> None:
         self.out.mkdir(parents=True, exist_ok=True)
         torch.set_num_threads(1)
         for stage in STAGES:
-            if stage in stages:
+            if stage in self.stages:
                 torch.manual_seed(self.seed)
                 self.random = np.random.default_rng(self.seed)
                 getattr(self, stage)()
-
-    @cached_property
-    def everyone(self) -> list[Hand]:
-        if not (hands := gather_hands(read_corpus(self.corpus))):
-            raise UserError(f"{self.corpus} holds no labelled ink that can be used")
-        return hands
 
     @cached_property
     def hands(self) -> list[Hand]:
@@ -106,10 +112,10 @@ class Recipe:
     def _save(self, name: str, arrays: backgrounds.Arrays) -> None:
         np.savez_compressed(self.out / f"{name}.npz", allow_pickle=False, **arrays)
 
-    def reader(self) -> None:
-        alphabet = reader.alphabet_of(self.hands)
-        network = reader.train_reader(self.hands, alphabet, *self._course("reader"))
-        export(network, reader.examples(self.hands, self.random), self.out / "reader.onnx", alphabet=alphabet)
+    def recognizer(self) -> None:
+        alphabet = recognizer.alphabet_of(self.hands)
+        network = recognizer.train_recognizer(self.hands, alphabet, *self._course("recognizer"))
+        export(network, recognizer.examples(self.hands, self.random), self.out / "recognizer.onnx", alphabet=alphabet)
 
     def screen(self) -> None:
         network = screen.train_screen(self.hands, *self._course("screen"))

@@ -40,7 +40,7 @@ def examples(hands: list[Hand], random: Generator) -> Iterator[tuple[Floats, str
         yield to_frames(trace).values, " ".join(hand.texts[first:stop])
 
 
-def train_reader(hands: list[Hand], alphabet: str, updates: int, random: Generator, track: Track) -> Network:
+def train_recognizer(hands: list[Hand], alphabet: str, updates: int, random: Generator, track: Track) -> Network:
     network = Network(FEATURES, WIDTH, DILATIONS, len(alphabet) + 1)
     run, stream = compiled(network), examples(hands, random)
     codes = {symbol: code for code, symbol in enumerate(alphabet, 1)}
