@@ -1,8 +1,17 @@
-"""Character error of the example consumer: generic, routed by the verdicts, and routed perfectly.
+"""Character and word error of the example consumer's readers.
 
     python benchmarks/routing.py CORPUS.npz
 
-Each writer's first four pages enroll them and adapt their reader, and their other pages are read.
+Each writer's first four pages enroll them and adapt their reader, and their other pages are read in these ways:
+
+    shipped   by the recognizer as the daemon runs it, in 8 bits
+    generic   by the same network in floats, as the example runs it
+    another   by the next writer's reader, which has learned the corpus's device and language, but not this hand
+    routed    each turn by the reader of the writer whom its verdict names, or else by the generic one
+    perfect   by the writer's own reader
+
+A line for each writer gives their character errors. The last line gives percentages for all. Spaces count only as the
+bounds of words.
 """
 
 import json
@@ -16,7 +25,9 @@ from wid_stream import Site, Stroke
 from wid_stream.lab.corpus import read_packed
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
-from adapted_reader import adapt, read
+from writer_reader import SITE, Page, adapt, read
+
+ADAPTING_PAGES = 4
 
 
 def edit_distance(one, other):
@@ -29,28 +40,46 @@ def edit_distance(one, other):
     return int(previous[-1])
 
 
+def read_routed(ink, verdicts, adaptations):
+    turns = list({verdict.turn: verdict for verdict in verdicts}.values())
+    stops = [*(turn.strokes[0] for turn in turns[1:]), len(ink)]
+    return " ".join(
+        read(SITE.read(ink[turn.strokes[0] : stop]), adaptations.get(turn.writer))
+        for turn, stop in zip(turns, stops, strict=True)
+    )
+
+
+def percentages(errors):
+    return {"count": errors["count"]} | {
+        way: round(100 * count / errors["count"], 2) for way, count in errors.items() if way != "count"
+    }
+
+
 pages = defaultdict(list)
 for page in read_packed(Path(sys.argv[1])):
     ink = [Stroke.through(points) for unit in page.units for points in unit.trace.strokes()]
-    pages[page.writer].append((ink, "".join(unit.text for unit in page.units).replace(" ", "")))
+    pages[page.writer].append((ink, " ".join(unit.text for unit in page.units)))
 
-site, corrections = Site(), {}
+site, adaptations = Site(), {}
 for writer, own in pages.items():
-    site.enroll(writer, [ink for ink, _ in own[:4]])
-    corrections[writer] = adapt(own[:4])
+    site.enroll(writer, [ink for ink, _ in own[:ADAPTING_PAGES]])
+    adaptations[writer] = adapt([Page(writer, SITE.read(ink), text) for ink, text in own[:ADAPTING_PAGES]])
 
-errors, characters = Counter(), 0
-for writer, own in pages.items():
-    for (ink, truth), verdicts in zip(own[4:], site.timelines([ink for ink, _ in own[4:]]), strict=True):
-        turns = list({verdict.turn: verdict for verdict in verdicts}.values())
-        stops = [*(turn.strokes[0] for turn in turns[1:]), len(ink)]
-        routed = [
-            read(ink[turn.strokes[0] : stop], corrections.get(turn.writer))
-            for turn, stop in zip(turns, stops, strict=True)
-        ]
-        texts = {"generic": read(ink), "routed": "".join(routed), "perfect": read(ink, corrections[writer])}
-        errors.update({way: edit_distance(text.replace(" ", ""), truth) for way, text in texts.items()})
-        characters += len(truth)
-print(
-    json.dumps({"characters": characters} | {way: round(100 * count / characters, 2) for way, count in errors.items()})
-)
+all_characters, words, writers = Counter(), Counter(), list(pages)
+for writer, another in zip(writers, [*writers[1:], writers[0]], strict=True):
+    probes, characters = pages[writer][ADAPTING_PAGES:], Counter()
+    for (ink, truth), verdicts in zip(probes, site.timelines([ink for ink, _ in probes]), strict=True):
+        pieces = SITE.read(ink)
+        texts = {
+            "shipped": " ".join(piece.text for piece in pieces),
+            "generic": read(pieces),
+            "another": read(pieces, adaptations[another]),
+            "routed": read_routed(ink, verdicts, adaptations),
+            "perfect": read(pieces, adaptations[writer]),
+        }
+        for errors, units in ((characters, lambda text: "".join(text.split())), (words, str.split)):
+            errors["count"] += len(units(truth))
+            errors.update({way: edit_distance(units(text), units(truth)) for way, text in texts.items()})
+    all_characters.update(characters)
+    print(json.dumps({"writer": writer, **characters}), flush=True)
+print(json.dumps({"characters": percentages(all_characters), "words": percentages(words)}))
