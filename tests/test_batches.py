@@ -2,14 +2,10 @@
 
 from dataclasses import astuple
 
-import msgspec
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from rig import ZOE, drawn, page_by
 
-from wid_stream import blobs
-from wid_stream.engine.feed import Feed, next_pieces
 from wid_stream.ink.frames import frames_of, to_frames
 from wid_stream.ink.outline import Outline, outlines_of
 from wid_stream.ink.trace import Trace
@@ -34,13 +30,3 @@ def test_outlines_keep_the_strokes_apart():
         Outline(0, [], 5, 0, 5, 0),
         Outline(5, [4], 1, -3, 4, 1),
     ]
-
-
-def test_a_snapshot_without_outlines_gets_them_from_its_strokes():
-    feed = Feed(list(enumerate(drawn(page_by(ZOE)[:4])))[::-1], orientation=1)
-    assert not next_pieces({0: (feed, False)})
-    stored = msgspec.msgpack.decode(blobs.dump(feed))
-    del stored["ahead"], stored["cutter"]["outlines"], stored["cutter"]["length"]
-    cutter = blobs.load(msgspec.msgpack.encode(stored), Feed).cutter
-    assert (cutter.outlines, cutter.length) == (feed.cutter.outlines, feed.cutter.length)
-    assert len(cutter.outlines) == 4

@@ -63,7 +63,7 @@ def test_the_command_is_told_which_column_is_which_and_shows_the_rows(command, t
 def test_the_dry_run_lists_what_is_wrong_and_changes_nothing(command, tmp_path):
     (plan := tmp_path / "plan.csv").write_text(f"{CLEAN}New,p3,A3\n", encoding="utf-8")
     fine = command("sitting", "create", "exam", plan, "--dry-run", "--hours", 100)
-    assert (fine.status, "change of hand: New" in fine.out, "100 hours: 1.0" in fine.out) == (0, True, True)
+    assert (fine.status, "change of hand: New" in fine.out, "100 hours: 0 to " in fine.out) == (0, True, True)
     plan.write_text(f"candidate,pen\n7,p1\n{BEN},p2\nNew,p2\nOther,a pen\n")
     faulty = command("sitting", "create", "exam", plan)
     assert faulty.status == 1

@@ -9,7 +9,7 @@ from wid_stream import Letter, Piece
 
 
 class NeuralRecognizer(Network):
-    """Leaves `piece.features["reader"]`: (steps, symbols) scores for the blank, and then for each of `alphabet`."""
+    """Leaves `piece.features["recognizer"]`: (steps, symbols) scores for the blank, and then for each of `alphabet`."""
 
     name = "neural"
 
@@ -23,5 +23,5 @@ class NeuralRecognizer(Network):
     def recognize(self, pieces: Sequence[Piece]) -> list[list[Letter]]:
         outputs, places = self.run([piece.frames.values for piece in pieces])
         for piece, place in zip(pieces, places, strict=True):
-            piece.features["reader"] = outputs[place]
+            piece.features["recognizer"] = outputs[place]
         return list(map(letters_from, pieces, spikes_in(outputs, places, self.alphabet)))

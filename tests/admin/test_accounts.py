@@ -70,7 +70,7 @@ def test_a_pen_keeps_its_password_unless_it_is_renewed(broker, run):
     [
         (["--from", "list.csv"], "pen\na\nb c\nd/#\n", "line 3: a pen id is"),
         (["--from", "list.csv"], "pen\na\nb\na\n", "line 4: the pen 'a' is on line 2 too"),
-        (["--from", "list.csv"], "a\nb\n", "no header names the columns 'pen'"),
+        (["--from", "list.csv"], "a\nb\n", "no header names a column for 'pen'"),
         (["--from", "list.csv"], "pen\n", "lists no pen"),
         (["a", "--to", "list.csv"], "precious", "exists already"),
         (["a", "--to", "nowhere/passwords.csv"], "", "No such file"),

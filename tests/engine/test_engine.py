@@ -154,6 +154,13 @@ def test_drawings_are_not_evidence(context, keys):
     assert alone[-1].characters <= 25  # of sixty figures, a few pass for letters
 
 
+@pytest.mark.parametrize(("zoom", "most_lost"), [(0.05, 60), (0.2, 60), (5, 130), (20, 130)])
+def test_writing_is_read_again_after_a_zoom(context, zoom, most_lost):
+    zoomed = [Stroke.through(stroke.points() * zoom) for stroke in page_by(ZOE, 300, page=1)]
+    (readings,) = read_whole(context.gallery.toolkit, [drawn(page_by(ZOE) + zoomed)])
+    assert sum(each.statistic.characters for each in readings) > 500 - most_lost
+
+
 def test_a_hand_over_is_backdated_and_counts_afresh(context, keys):
     first, second = page_by(ZOE), page_by(BEN)
     (decisions,) = run_offline(context, [drawn(first + second)])

@@ -8,10 +8,11 @@ from wid_stream.engine.analysis import read_sums, read_whole
 from wid_stream.engine.enrollment import Sample, find_styles
 from wid_stream.engine.kinds import Kind, kinds_of
 from wid_stream.engine.manners import Description, covered, manners_of
-from wid_stream.engine.marks import repeats_one_mark
+from wid_stream.engine.marks import marks_among, repeats_one_mark
 from wid_stream.engine.statistic import Statistic, characters_in
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.engine.traits import Traits
+from wid_stream.ink.outline import Outline
 from wid_stream.ink.piece import Letter
 from wid_stream.ink.stroke import Drawn
 from wid_stream.plugin.roles import Look
@@ -110,3 +111,11 @@ def test_each_manner_of_text_is_a_style_of_its_own(gallery):
     blank = gallery.updated([], keep=[])
     one, two = blank.run_batched(find_styles(blank, 1, samples) for samples in ([sample] * 2, [sample, joined]))
     assert (len(one.styles), len(two.styles)) == (1, 3)
+
+
+def test_quotation_marks_and_a_line_break_are_not_taken_for_marks():
+    ticks = [Outline(0.5, [0.5], x, 0, x + 0.05, 0.5) for x in range(9)]
+    letters = [Outline(4, [1, 1], x, 0, x + 1, 1) for x in (9, 10)]
+    assert not any(marks_among(ticks + letters))
+    assert not any(marks_among([*letters, Outline(4, [1, 1], -40, 4, -39, 5), Outline(4, [1, 1], -38, 4, -37, 5)]))
+    assert marks_among(ticks + ticks + letters) == [True] * 18 + [False] * 2

@@ -23,7 +23,7 @@ def strokes(draw):
         return draw(st.lists(values, min_size=count, max_size=count))
 
     place = st.floats(-1e9, 1e9)
-    times = [*accumulate(axis(st.floats(1, 50)))]
+    times = [*accumulate(axis(st.floats(1, 50)), initial=0)][:count]  # each stroke has a clock of its own
     return Stroke(axis(place), axis(place), times, axis(st.floats(0.001, 1024)))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
+from statistics import median
 
 import msgspec
 import numpy as np
@@ -21,6 +22,10 @@ Numbered = tuple[int, Drawn]
 
 LONGEST_STROKE = 500.0  # writing sizes: over a hundred joined letters
 MOST_AMID_DRAWING = 3  # strokes passed over within one piece, which an underline or two do not reach
+# After a zoom, writing looks like specks or like a drawing. So once this many small strokes, or any strokes, have been
+# passed over with little read between them, the size of the writing is measured anew.
+RESIZE_AFTER_SMALL, RESIZE_AFTER_ANY = 20, 100
+SMALL_STROKE = 1.0  # writing sizes in length
 ORIENTATION_PRIOR, LARGEST_ORIENTATION_LEAD = 4.0, 20.0  # how far the present orientation leads at first, and at most
 RELATIVE = np.array([[combined(a, b) for a in range(len(ORIENTATIONS))] for b in range(len(ORIENTATIONS))])
 
@@ -37,6 +42,7 @@ class Feed(msgspec.Struct):
     just_rotated: bool = msgspec.field(default=False, name="just_turned")  # as stored
     ahead: list[Outline] = []  # of the next waiting strokes, also last first
     kind_belief: kinds.Belief = kinds.AT_FIRST
+    passed_over: int = 0  # strokes, less those that have been read since
 
     @property
     def read_up_to(self) -> int:
@@ -101,7 +107,7 @@ class Feed(msgspec.Struct):
         """Give up the strokes of a piece that has been read."""
         count = len(piece.trace)
         self.cutter.release(count)
-        self.just_rotated = False
+        self.just_rotated, self.passed_over = False, max(self.passed_over - count, 0)
         released, self.pending = self.pending[:count], self.pending[count:]
         return released
 
@@ -119,9 +125,15 @@ class Feed(msgspec.Struct):
     def keep(self, wanted: Flags) -> None:
         """Pass over the unwanted among the first pending strokes."""
         self.pending[: len(wanted)] = [stroke for stroke, kept in zip(self.pending, wanted, strict=False) if kept]
-        runs = self.cutter.runs
+        cutter = self.cutter
+        lengths = [each.length for each, kept in zip(cutter.outlines, wanted, strict=False) if not kept]
         self.start_over([])
-        self.cutter.runs = runs
+        self.passed_over += len(lengths)
+        small = median(lengths) < SMALL_STROKE * cutter.size
+        if self.passed_over >= (RESIZE_AFTER_SMALL if small else RESIZE_AFTER_ANY):
+            self.passed_over = 0
+        else:
+            self.cutter.runs = cutter.runs
 
     def start_over(self, earlier: list[Numbered]) -> None:
         """Cut again from `earlier` on, with no memory of how large the writing was."""

@@ -5,14 +5,14 @@ The tests use no writing size, since a page of marks has none.
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
-from math import atan2, hypot, radians
+from math import atan2, hypot, inf, radians
 
 from wid_stream.ink.outline import Outline
 from wid_stream.ink.piece import Letter
 
-SHORTEST_RUN = 6  # strokes: writing has a few dots or bars in a row, as in "iii" or "=-"
+SHORTEST_RUN = 11  # strokes: writing has many dots and bars in a row, as in "illi" or between two quotations
 FEWEST_ALONE = 3  # long lines fill a piece before they can make such a run
-DOT_SPACING = 5.0  # a dot lies this many times its own extent from a neighbour
+DOT_SPACING = 5.0  # a dot lies this many times its own extent from its neighbours
 STRAIGHT = 1.2  # the greatest length of a straight stroke, in diagonals of its box
 PARALLEL = radians(20)
 
@@ -26,8 +26,8 @@ def marks_among(strokes: Sequence[Outline]) -> list[bool]:
     if len(strokes) < FEWEST_ALONE:
         return [False] * len(strokes)
     extents = [hypot(each.right - each.left, each.bottom - each.top) for each in strokes]
-    gaps = [0.0, *(hypot(one.left - other.left, one.top - other.top) for one, other in pairwise(strokes)), 0.0]
-    dots = [DOT_SPACING * extent <= max(around) for extent, around in zip(extents, pairwise(gaps), strict=True)]
+    gaps = [inf, *(hypot(one.left - other.left, one.top - other.top) for one, other in pairwise(strokes)), inf]
+    dots = [DOT_SPACING * extent <= min(around) for extent, around in zip(extents, pairwise(gaps), strict=True)]
     plain = [dot or each.length <= STRAIGHT * extent for each, extent, dot in zip(strokes, extents, dots, strict=True)]
 
     marks = [False] * len(strokes)
