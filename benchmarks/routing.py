@@ -1,14 +1,14 @@
-"""Character and word error of the example consumer's readers.
+"""Character and word error of the example consumer's recognizers.
 
     python benchmarks/routing.py CORPUS.npz
 
-Each writer's first four pages enroll them and adapt their reader, and their other pages are read in these ways:
+Each writer's first four pages enroll them and adapt their recognizer, and their other pages are read in these ways:
 
     shipped   by the recognizer as the daemon runs it, in 8 bits
     generic   by the same network in floats, as the example runs it
-    another   by the next writer's reader, which has learned the corpus's device and language, but not this hand
-    routed    each turn by the reader of the writer whom its verdict names, or else by the generic one
-    perfect   by the writer's own reader
+    another   by the next writer's recognizer, which has learned the corpus's device and language, but not this hand
+    routed    each turn by the recognizer of the writer whom its verdict names, or else by the generic one
+    perfect   by the writer's own recognizer
 
 A line for each writer gives their character errors. The last line gives percentages for all. Spaces count only as the
 bounds of words.
@@ -25,7 +25,7 @@ from wid_stream import Site, Stroke
 from wid_stream.lab.corpus import read_packed
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
-from writer_reader import SITE, Page, adapt, read
+from writer_recognizer import SITE, Page, adapt, read
 
 ADAPTING_PAGES = 4
 

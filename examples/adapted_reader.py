@@ -17,7 +17,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import aiomqtt
-from writer_reader import SITE, Page, adapt, read
+from writer_recognizer import SITE, Page, adapt, read
 
 from wid_stream import UserError, broker_nodes, load_settings, read_ink
 

@@ -18,8 +18,8 @@ NEED_A_STORE = (  # noqa: SIM905
     "sitting close S; sitting report S; sitting replay S; sitting hold S; sitting delete S; tokens list; "
     "tokens revoke 1; accounts add c; accounts revoke c; accounts renew-daemon; accounts list; adapt; "
     "writers expire W never; writers keep-sample W 1; groups expire g never; groups expiries; groups erase g; "
-    "hall start H list.csv; hall list; hall status H; hall confirm H; hall ink H W a.html; hall vouch H W; hall resume H W; hall add H W p; "
-    "hall remove H W; hall end H; sitting add-to-profiles S"
+    "hall start H list.csv; hall list; hall status H; hall confirm H; hall ink H W a.html; hall vouch H W; "
+    "hall resume H W; hall add H W p; hall remove H W; hall end H; sitting add-to-profiles S"
 ).split("; ")
 WRONG_INPUT = {
     "enroll W none.json": "none.json: No such file",

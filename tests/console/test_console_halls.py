@@ -37,6 +37,7 @@ def test_a_hall_is_started_followed_and_confirmed(console, visit):
     look(page, "0 of 3 are enrolled")
 
     enter(page, "Prompts")
+    look(page, "1 of 5: Everyday writing")
     page.keyboard.press("ArrowRight")
     look(page, "2 of 5: Your other way")
     page.emulate_media(media="print")

@@ -8,7 +8,9 @@ def table(scores, writers, weights=None):
     """The features of one probe against these profiles."""
     count = len(scores)
     cohorts, ones = np.tile(np.arange(count), (count, 1)), np.ones(count)
-    return features(np.c_[scores], np.array(writers), cohorts, conditions_of(30 * ones, 500 * ones, count), weights)
+    return features(
+        np.c_[scores], np.array(writers), cohorts, conditions_of(30 * ones, 500 * ones, count), weights, ones == 0
+    )
 
 
 def test_the_fit_finds_the_true_ratio_whatever_the_share_of_strangers():

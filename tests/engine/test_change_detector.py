@@ -57,10 +57,11 @@ def test_a_hand_that_never_fits_meets_the_lasting_bar(lasting_llr, expected):
     assert follow([-4] + [0.25] * 24, BAR._replace(lasting_llr=lasting_llr))[1] == expected
 
 
-def test_an_allowance_delays_a_change_but_does_not_excuse_lasting_doubt():
+def test_an_allowance_raises_both_bars():
     lenient = BAR._replace(allowance=lambda ink: 4)
     assert follow([-4, 2, 2, 2, 2, 2, 2], lenient)[1] == (1, 6, 12)
-    assert follow([-4] + [0.125] * 24, lenient)[1] == (1, 19, 2.375)
+    assert follow([-4] + [0.125] * 24, lenient)[1] is None
+    assert follow([-4] + [0.25] * 24, lenient)[1] == (1, 19, 4.75)
 
 
 def test_ink_that_cannot_be_judged_neither_accuses_nor_clears():

@@ -24,9 +24,12 @@ def template(tmp_path):
 
 def deliver(hall, inks, session):
     for pen, strokes in inks.items():
-        hall.of(pen, "ack").clear()
         hall.client.publish(f"wid/pens/{pen}/ink", message(strokes, session=session, at=time.time() * 1000), qos=1)
-    eventually(lambda: all(hall.acknowledged(pen) == len(ink) for pen, ink in inks.items()))
+
+    def acknowledged(pen):  # a restarted daemon also acknowledges the earlier session again
+        return [ack["next"] for ack in hall.of(pen, "ack") if ack["session"] == session]
+
+    eventually(lambda: all(len(ink) in acknowledged(pen) for pen, ink in inks.items()))
 
 
 @pytest.mark.system

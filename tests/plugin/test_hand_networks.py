@@ -42,7 +42,11 @@ def test_an_exported_network_describes_ink_as_it_did_in_training(tmp_path):
     inputs, mask, places = pack(frames, GAP)
     for _ in range(50):  # so that the normalizations, which the export folds in, do something
         trained(torch.from_numpy(inputs), torch.from_numpy(mask))
-    expected = style.pooled(trained.eval()(torch.from_numpy(inputs), torch.from_numpy(mask)), places).detach().numpy()
+    expected = (
+        style.pooled(trained.eval()(torch.from_numpy(inputs), torch.from_numpy(mask)), places, style.LAYOUT)
+        .detach()
+        .numpy()
+    )
 
     export(trained, iter([(each, 0) for each in frames] * 250), tmp_path / "style.onnx", **style.LAYOUT._asdict())
     network = HandNetwork(tmp_path, "style", "style.npz")

@@ -33,19 +33,21 @@ def conditions_of(characters: Ints, sizes: Floats, site_writers: int) -> Floats:
     return conditions
 
 
-def features(scores: Floats, writers: Ints, cohorts: Ints, conditions: Floats, weights: Floats | None) -> Floats:
+def features(
+    scores: Floats, writers: Ints, cohorts: Ints, conditions: Floats, weights: Floats | None, references: Flags
+) -> Floats:
     """(pairs, features) from the (pairs, matchers) scores of pairs of a probe and a profile.
 
     `writers` are each pair's profile's. `cohorts` holds, for each pair, the indices of its probe's pairs with the
     nearest profiles. Given `weights`, profiles that both match beyond doubt are not taken for each other's rivals:
-    they are one hand under two names.
+    they are one hand under two names. Nor is such a profile the rival of reference ink, whose pairs `references` marks.
     """
     terms = np.ones((len(scores), scores.shape[1] + 2))
     terms[:, :-2] = scores
     rivals = writers[:, None] != writers[cohorts]
     if weights is not None:
         sure = np.vecdot(terms[:, :-1], conditions @ weights.reshape(-1, CONDITIONS)[:-1].T) > SURE_RATIO
-        rivals &= ~(sure[:, None] & sure[cohorts])
+        rivals &= ~((sure | references)[:, None] & sure[cohorts])
     terms[:, -1] = _spread(scores[:, 0].take(cohorts), rivals)
     products: Floats = (terms[:, :, None] @ conditions[:, None]).reshape(len(scores), terms.shape[1] * CONDITIONS)
     return products

@@ -39,7 +39,7 @@ class Bar(NamedTuple):
     least_characters: int
     llr: float
     lasting_llr: float | None = None
-    allowance: Callable[[list[Statistic]], float] = lambda _: 0.0  # how much more than `llr` some ink needs
+    allowance: Callable[[list[Statistic]], float] = lambda _: 0.0  # how much more than either some ink needs
 
 
 class Change(NamedTuple):
@@ -84,15 +84,15 @@ class ChangeDetector(msgspec.Struct):
         """A change, if the ink since the likeliest one clears the bar, or else the whole of a lasting tail."""
         trials = []
         if sum(self._doubts(thresholds.clearing_llr)) >= thresholds.least_doubt_llr:
-            trials.append((_lowest_point(self._doubts()[:-1]), bar.llr, False))
+            trials.append((_lowest_point(self._doubts()[:-1]), bar.llr))
         if bar.lasting_llr is not None and characters_in(self._judged_since(0)) >= thresholds.lasting_characters:
-            trials.append((0, bar.lasting_llr, True))
-        for start, needed, lasting in trials:
+            trials.append((0, bar.lasting_llr))
+        for start, needed in trials:
             pieces = self._judged_since(start)
             if characters_in(pieces) >= bar.least_characters:
                 ink = by_kind(pieces)
                 strength, answers = yield from weigh(ink)
-                if strength >= needed and (lasting or strength >= needed + bar.allowance(ink)):
+                if strength >= needed and strength >= needed + bar.allowance(ink):
                     return Change(start, strength, ink, answers)
         return None
 

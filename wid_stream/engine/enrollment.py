@@ -11,7 +11,7 @@ from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.gallery import COVERED, Gallery, Profile, Question, ScoringTask
 from wid_stream.engine.manners import Description
 from wid_stream.engine.policy import Policy
-from wid_stream.engine.ranking import rank
+from wid_stream.engine.ranking import Candidate, rank
 from wid_stream.engine.statistic import Kind, Statistic, by_kind, characters_in, total
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.ink.stroke import Drawn
@@ -22,6 +22,7 @@ MOST_STYLES = 4
 MOST_FITTED_PIECES = 200  # so that one prolific writer does not stand for the site
 NEW_STYLE = 5.0  # a stretch whose likelihood ratio with every style so far is below this begins another
 ODD_SAMPLE = 0.0
+ONE_HAND = 5.5  # a likelihood ratio that two people's enrolled text hardly reaches, even on one device
 
 
 class Sample(msgspec.Struct, frozen=True):
@@ -117,11 +118,27 @@ def odd_samples(writer: int, samples: Sequence[Sample]) -> ScoringTask[list[int]
     return [index for index, answer in zip(texts, answers, strict=True) if answer.references[0] < ODD_SAMPLE]
 
 
-def lookalike(gallery: Gallery, policy: Policy, writer: int, samples: Sequence[Sample]) -> ScoringTask[int | None]:
-    """Another enrolled writer who would be named for this ink."""
+def nearest_other(gallery: Gallery, writer: int, samples: Sequence[Sample]) -> ScoringTask[Candidate | None]:
+    """The other enrolled writer whom this ink is most like."""
     statistics = by_kind(statistic for sample in samples for statistic in sample.statistics())
     answers = yield [Question(statistic, writer) for statistic in statistics]
     for answer in answers:
         answer.writers.pop(writer, None)
-    best = rank(gallery, statistics, answers, None)[:1]
-    return best[0].writer if best and best[0].log_odds >= policy.naming_threshold else None
+    return next(iter(rank(gallery, statistics, answers, None)), None)
+
+
+def lookalike(gallery: Gallery, policy: Policy, writer: int, samples: Sequence[Sample]) -> ScoringTask[int | None]:
+    """Another enrolled writer who would be named for this ink."""
+    other = yield from nearest_other(gallery, writer, samples)
+    return other.writer if other and other.log_odds >= policy.naming_threshold else None
+
+
+def one_hand(first: Sequence[Sample], second: Sequence[Sample]) -> ScoringTask[bool]:
+    """Whether two writers' text is by one hand. Ask a blank gallery: the site's has learned to tell them apart."""
+    texts = [
+        [each for sample in own for each in sample.statistics() if each.kind is Kind.TEXT] for own in (first, second)
+    ]
+    if min(map(characters_in, texts)) < STRETCH:
+        return False
+    (answer,) = yield [Question(total(texts[0]), references=[total(texts[1])])]
+    return answer.references[0] >= ONE_HAND

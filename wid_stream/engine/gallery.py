@@ -189,7 +189,7 @@ class Gallery:
         firsts = np.array([span.start for span in spans]).repeat(lengths)
         cohorts = firsts[:, None] + np.arange(min(COHORT, enrolled))
         conditions = conditions_of(characters, sizes, self.fit.writers)
-        table = features(np.array(scores, dtype=float).T, owners, cohorts, conditions, self.weights)
+        table = features(np.array(scores, dtype=float).T, owners, cohorts, conditions, self.weights, rows >= enrolled)
         return ScoredPairs(spans, owners, table, priors)
 
     def run_batched(self, tasks: Iterable[ScoringTask[Result]]) -> list[Result]:

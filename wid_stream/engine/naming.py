@@ -12,7 +12,7 @@ from wid_stream.engine.ranking import Candidate, rank
 from wid_stream.engine.statistic import Statistic, characters_in
 
 # Both margins are log odds that a name needs beyond the site's bar, and both fade as the ink grows.
-SHORT_INK_MARGIN = 1.3  # by chance a few words can be very like another person's
+SHORT_INK_MARGIN = 1.45  # by chance a few words can be very like another person's
 REPEATED_LOOKS_MARGIN = 2.4  # while ink goes on it is judged many times over, and each look is a chance to err
 FADING_CHARACTERS = 60
 HYSTERESIS = 2.5  # log odds

@@ -7,7 +7,7 @@ import msgspec
 from wid_stream.engine.thresholds import Thresholds, shipped_thresholds
 
 # Of strangers, about STRANGER_TAIL / odds reach given odds of being one enrolled writer.
-STRANGER_TAIL = 0.015
+STRANGER_TAIL = 0.011
 
 
 class Policy(msgspec.Struct, frozen=True):

@@ -44,7 +44,7 @@ class Thresholds(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     lasting_relief_llr: float
     """How much lower the bar for an alert is when doubt has lasted."""
     excused_llr: float
-    """How much higher it is for brief doubt about ink in a new manner, or through a new capture."""
+    """How much higher both bars are for ink in a new manner, or through a new capture."""
     least_alert_characters: int
     """The least ink that can raise an alert, or end an episode."""
     returning_llr: float

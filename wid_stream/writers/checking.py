@@ -7,7 +7,8 @@ from wid_stream.db import lookalikes, samples, writers
 from wid_stream.db.samples import Mark, SampleMark
 from wid_stream.engine.comparison import Comparison, compare_statistics
 from wid_stream.engine.context import Context
-from wid_stream.engine.enrollment import lookalike, odd_samples
+from wid_stream.engine.enrollment import Sample, nearest_other, odd_samples, one_hand
+from wid_stream.engine.gallery import Gallery
 from wid_stream.engine.statistic import by_kind, characters_in
 from wid_stream.errors import UserError
 from wid_stream.writers.installation import Installation
@@ -65,7 +66,7 @@ def check(site: Installation, keys: Sequence[int]) -> list[Check]:
 
     # A stray page makes its real writer look like this one, so it has to be dealt with first.
     sound = [key for key in keys if analyses[key] and not doubted[key]]
-    found = gallery.run_batched(lookalike(gallery, site.policy, key, [*analyses[key].values()]) for key in sound)
+    found = _lookalikes(site, gallery, {key: [*analyses[key].values()] for key in sound})
     others = dict.fromkeys(keys) | dict(zip(sound, found, strict=True))
     _store_lookalikes(site, others)
 
@@ -95,6 +96,21 @@ def likeness(site: Installation, first: int, second: int) -> Comparison:
         return Comparison(None, 0.0, (characters_in(ours), characters_in(theirs)))
     # Not under the site's fit, which has learned to tell these two apart.
     return compare_statistics(Context(galleries.blank(weights), site.policy), ours, theirs)
+
+
+def _lookalikes(site: Installation, gallery: Gallery, inks: dict[int, list[Sample]]) -> list[int | None]:
+    """For each writer, another who would be named for their ink, or who has the same hand."""
+    galleries = site.galleries()
+    nearest = gallery.run_batched(nearest_other(gallery, key, own) for key, own in inks.items())
+    theirs = galleries.samples_of([each.writer for each in nearest if each])
+    same = galleries.blank(gallery.weights).run_batched(
+        one_hand(own, [*theirs[other.writer].values()] if other else [])
+        for own, other in zip(inks.values(), nearest, strict=True)
+    )
+    return [
+        other.writer if other and (is_same or other.log_odds >= site.policy.naming_threshold) else None
+        for other, is_same in zip(nearest, same, strict=True)
+    ]
 
 
 def _doubted(site: Installation, keys: Collection[int]) -> dict[int, list[SampleMark]]:

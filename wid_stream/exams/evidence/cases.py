@@ -207,7 +207,8 @@ def thresholds_of(context: Context) -> str:
     policy, lasting = context.policy, context.thresholds.lasting_characters
     return (
         f"an alert needs {policy.alarm_threshold:.1f}, "
-        f"or {policy.lasting_alarm_threshold:.1f} once doubt has lasted {lasting} characters"
+        f"or {policy.lasting_alarm_threshold:.1f} once doubt has lasted {lasting} characters, "
+        f"and {context.thresholds.excused_llr:.1f} more for ink in a new manner or capture"
     )
 
 

@@ -16,19 +16,21 @@ from wid_stream.engine.statistic import Kind, Statistic, characters_in, total
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.lab.corpus import Unit
 from wid_stream.lab.training.augment import on_another_day
-from wid_stream.lab.training.capture import captured, log_uniform
+from wid_stream.lab.training.capture import captured
 from wid_stream.lab.training.hands import Hand, line_up
 from wid_stream.lab.trials import MockSite, Writer, gallery_of
 
 Source = list[Writer]
 """Writers who used one device, and wrote one kind of thing."""
 
-SITE_SIZES = (1,) * 60 + (2, 3, 4) * 15 + (6, 10, 16) * 12 + (25, 50) * 8 + (100,) * 2  # a small site gives few trials
-MIXED_SITE_SIZES = (6, 12, 25, 40) * 6
-FEWEST_STRANGERS, MOST_PROBED = 4, 40
+# How many sites there are of each size. Many that are lightly probed give steadier weights than a few probed in full.
+SITES = {1: 120, 2: 40, 3: 40, 4: 40, 6: 40, 10: 40, 16: 50, 25: 80, 50: 120, 100: 50}
+MIXED_SITES = {6: 20, 12: 20, 25: 20, 40: 20}
+FEWEST_STRANGERS, MOST_PROBED = 4, 8
+GOLDEN = (5**0.5 - 1) / 2
 PASSAGE, LEAST_WRITTEN, MOST_ENROLLED = 220, 240, 700  # characters
 LEAST_DRIFT, MOST_DRIFT = 0.3, 1.7  # some people vary much more than others
-LIKENESS, WRITERS_PER_MODEL = (0.0, 0.5), 12
+MOST_LIKENESS, WRITERS_PER_MODEL = 0.5, 12
 SAME_PERSON = 0.35  # two ids whose styles agree this well are taken for one person who wrote twice
 LABELS: dict[Kind, Callable[[str], bool]] = {
     Kind.CAPITALS: str.isupper,
@@ -119,7 +121,7 @@ def _blended(writer: Writer, model: Statistic, share: float) -> Writer:
     return Writer(list(map(blend, writer.enrolled)), [list(map(blend, passage)) for passage in writer.passages])
 
 
-def _alike(writers: list[Writer], sources: list[Source], random: Generator) -> list[Writer]:
+def _alike(writers: list[Writer], sources: list[Source], likeness: float, random: Generator) -> list[Writer]:
     """The writers, each moved towards one of a few other hands.
 
     The networks have learned to tell this corpus's writers apart, so these are more distinct than new people are.
@@ -127,23 +129,31 @@ def _alike(writers: list[Writer], sources: list[Source], random: Generator) -> l
     """
     others = [writer for source in sources for writer in source]
     chosen = random.integers(len(others), size=1 + len(writers) // WRITERS_PER_MODEL)
-    models, usual = [total(others[index].enrolled) for index in chosen], random.uniform(*LIKENESS)
-    return [_blended(writer, models[random.integers(len(models))], usual) for writer in writers]
+    models = [total(others[index].enrolled) for index in chosen]
+    return [_blended(writer, models[random.integers(len(models))], likeness) for writer in writers]
+
+
+def _designs(counts: dict[int, int], least_enrolled: float) -> Iterator[tuple[int, float, float]]:
+    """Each site's size, likeness and enrolled characters. They are spread evenly, so that no seed has a lucky draw."""
+    for size, count in counts.items():
+        for index in range(count):
+            amount = (index + 0.5) * GOLDEN % 1
+            yield size, MOST_LIKENESS * (index + 0.5) / count, least_enrolled * (900 / least_enrolled) ** amount
 
 
 def mock_sites(sources: list[Source], random: Generator) -> Iterator[MockSite]:
     """Sites whose writers share as few devices as the corpus allows, and sites where a few have a rare device."""
-    for size in SITE_SIZES:
+    for size, likeness, enrolled in _designs(SITES, 80):
         near = [writer for source in _draw_sources(sources, random) for writer in source]
         writers = _shuffled(near[: size + max(min(size, MOST_PROBED), FEWEST_STRANGERS)], random)
-        writers = _alike(writers, sources, random)
+        writers = _alike(writers, sources, likeness, random)
         members = min(size, max(len(writers) // 2, len(writers) - MOST_PROBED))
         if members:
             probed = min(members, MOST_PROBED)
-            yield MockSite(writers[:probed], writers[members:], log_uniform(random, 80, 900), writers[probed:members])
-    for size in MIXED_SITE_SIZES:
+            yield MockSite(writers[:probed], writers[members:], enrolled, writers[probed:members])
+    for size, likeness, enrolled in _designs(MIXED_SITES, 160):
         rare, *others = _draw_sources(sources, random)
-        rare = _alike(rare[: 4 * FEWEST_STRANGERS], sources, random)
+        rare = _alike(rare[: 4 * FEWEST_STRANGERS], sources, likeness, random)
         if few := min(int(random.integers(1, 5)), len(rare) // 2):
             many = [writer for source in others for writer in source][:size]
-            yield MockSite(rare[:few], rare[few:], log_uniform(random, 160, 900), many)
+            yield MockSite(rare[:few], rare[few:], enrolled, many)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,11 @@ UPDATES = {"recognizer": 22_000, "screen": 6_000, "style": 42_000, "robust": 20_
 STAGES = (*UPDATES, "priors", "thesis", "gmm", "letters", "calibration", "thresholds")
 ENOUGH_FOR_GRAPHEMES = 300  # writers: that recognizer needs the corpus read a second time
 MATCHERS = (*DEFAULT_MATCHERS, "gmm", "thesis")
+
+
+def _fewer(sites: Iterator[MockSite]) -> Iterator[MockSite]:
+    """Enough for the matchers and recognizers that are not the default."""
+    return islice(sites, 1, None, 3)
 
 
 class Recipe:
@@ -150,13 +156,15 @@ class Recipe:
     def calibration(self) -> None:
         plugins = Plugins(self.out)
         default, graphemes = Toolkit.choose(plugins), Toolkit.choose(plugins, recognizer="graphemes")
-        toolkits = [default, *(Toolkit.choose(plugins, [name]) for name in MATCHERS)]
-        weights = {toolkit.identity: calibrate(toolkit, self._mock_sites(toolkit)) for toolkit in toolkits}
+        weights = {default.identity: calibrate(default, self._mock_sites(default))}
+        for names in (*([name] for name in MATCHERS), [*DEFAULT_MATCHERS, "gmm"]):
+            toolkit = Toolkit.choose(plugins, names)
+            weights[toolkit.identity] = calibrate(toolkit, _fewer(self._mock_sites(toolkit)))
         # The corpus has no device's letters. They are taken to be worth as much as the network's.
         weights[Toolkit.choose(plugins, recognizer="device").identity] = weights[default.identity]
         some = self.everyone[:: len(self.everyone) // ENOUGH_FOR_GRAPHEMES or 1]
         weights[graphemes.identity] = calibrate(
-            graphemes, fusion.mock_sites(self._read_sources(graphemes, some), self.random)
+            graphemes, _fewer(fusion.mock_sites(self._read_sources(graphemes, some), self.random))
         )
         self._save("calibration", weights)
 

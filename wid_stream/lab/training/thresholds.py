@@ -25,18 +25,18 @@ from wid_stream.errors import UserError
 from wid_stream.lab.trials import MockSite, Writer, gallery_of, opening
 
 # Each mock passage is on a new day, with no earlier ink to help. A candidate's hand shifts that far only now and then.
-PASSAGES_AN_HOUR = 3
+PASSAGES_AN_HOUR = 4
 COMPARED_CHARACTERS = 160
 MOST_MEMBERS = 8  # probed at one site, so that large sites do not outweigh small ones
 
 # Shares of honest passages
 DOUBTED = 0.01  # false alarms are too rare to count, so their rate is measured at this share and extrapolated
-DOUBTED_THROUGHOUT = 0.0125
+DOUBTED_THROUGHOUT = 0.0075
 HANDED_OVER = 0.005
 TAKEN_FOR_TWO = 0.01
 # Shares of other writers' passages
-VERIFIED = 0.01
-TAKEN_FOR_ONE = 0.005
+VERIFIED = 0.003
+TAKEN_FOR_ONE = 0.003
 
 
 @dataclass

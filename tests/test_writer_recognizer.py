@@ -15,7 +15,7 @@ pytestmark = pytest.mark.train
 @pytest.fixture
 def example(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "examples")
-    return import_module("writer_reader")
+    return import_module("writer_recognizer")
 
 
 def unmatched(text, truth):
