@@ -31,9 +31,9 @@ MOST_MEMBERS = 8  # probed at one site, so that large sites do not outweigh smal
 
 # Shares of honest passages
 DOUBTED = 0.01  # false alarms are too rare to count, so their rate is measured at this share and extrapolated
-DOUBTED_THROUGHOUT = 0.0075
+DOUBTED_THROUGHOUT = 0.004
 HANDED_OVER = 0.005
-TAKEN_FOR_TWO = 0.01
+TAKEN_FOR_TWO = 0.004
 # Shares of other writers' passages
 VERIFIED = 0.003
 TAKEN_FOR_ONE = 0.003
