@@ -14,7 +14,7 @@ SYSTEM_PROGRAMS = mosquitto mosquitto_pub pg_ctlcluster chromium systemd-analyze
 # The accessibility check that the browser tests run in every page.
 AXE = node_modules/axe-core/axe.min.js
 
-SLOW = shared or system or train
+SLOW = slow or shared or system or train
 PYTEST = pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo test test-all test-slow test-oldest lint system clean

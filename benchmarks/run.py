@@ -18,7 +18,7 @@ from platformdirs import user_cache_path
 TESTS = Path(__file__).parents[1] / "tests"
 sys.path += [str(TESTS), str(TESTS / "formats")]
 
-from speed import apps, commands, console, library, pens  # noqa: E402
+from speed import apps, commands, console, exams, library, pens  # noqa: E402
 from speed.inputs import LARGE, SMALL, Inputs  # noqa: E402
 
 BENCHMARKS = {
@@ -31,6 +31,8 @@ BENCHMARKS = {
         commands.registry,
         console.pages,
         apps.apps,
+        exams.hall,
+        library.site,
         library.readers,
         library.pen,
     )
@@ -43,10 +45,11 @@ def line(cells) -> str:
 
 
 def updated(document: str, rows: list[str]) -> str:
-    """With these rows in its table. Those that were not measured this time stay."""
+    """With those of its table's rows renewed that were measured. The page chooses which rows it shows."""
     table = re.search(rf"^{re.escape(line(HEADER))}\n.*\n((?:\|.*\n)*)", document, re.MULTILINE)
-    merged = {tuple(row.split("|")[1:3]): row for row in (*table[1].splitlines(), *rows)}
-    return document[: table.start(1)] + "".join(f"{row}\n" for row in merged.values()) + document[table.end(1) :]
+    measured = {tuple(row.split("|")[1:3]): row for row in rows}
+    shown = [measured.get(tuple(row.split("|")[1:3]), row) for row in table[1].splitlines()]
+    return document[: table.start(1)] + "".join(f"{row}\n" for row in shown) + document[table.end(1) :]
 
 
 def main() -> None:
@@ -55,7 +58,7 @@ def main() -> None:
     parser.add_argument("--corpus", type=Path, help="real ink for the files and the pens; by default it is simulated")
     parser.add_argument("--cache", type=Path, default=user_cache_path("wid-stream") / "benchmarks")
     parser.add_argument("--small", action="store_true", help="leave out the large inputs")
-    parser.add_argument("--update", type=Path, metavar="FILE.md", help="put the rows into this page's table")
+    parser.add_argument("--update", type=Path, metavar="FILE.md", help="renew the rows of this page's table")
     options = parser.parse_args()
     if unknown := set(options.names) - BENCHMARKS.keys():
         parser.error(f"there is no benchmark named {', '.join(unknown)}")

@@ -12,4 +12,6 @@ def test_a_run_replaces_its_own_rows_of_the_page_and_nothing_else(tmp_path):
     words = [ROOT / "benchmarks" / "run.py", "readers", "--small", "--cache", tmp_path, "--update", page]
     printed = subprocess.run([sys.executable, *words], check=True, capture_output=True, text=True).stdout.splitlines()
     pairs = zip(before.splitlines(), page.read_text().splitlines(), strict=True)
-    assert [new for old, new in pairs if new != old] == printed[2:] != []
+    (renewed,) = [new for old, new in pairs if new != old]
+    assert renewed in printed
+    assert "Reading `ink.inkml`" in renewed

@@ -8,6 +8,7 @@ import pytest
 from rig import ROOT
 
 import wid_stream
+from wid_stream.exams.error_rates import measurements
 from wid_stream.lab.sample_files import write_sample_files
 
 
@@ -61,3 +62,9 @@ def test_every_link_leads_to_a_page_and_a_heading_that_exist():
     assert links
     broken = [each for each in links if not each[1].exists() or (each[2] and each[2] not in anchors(each[1]))]
     assert broken == []
+
+
+def test_the_forecasts_rates_are_those_in_the_manual():
+    page = (ROOT / "docs" / "exams.md").read_text(encoding="utf-8")
+    for each in measurements():
+        assert f"| {each.ink} | {each.writers} | {each.honest_alerted:g} | {each.stand_ins_caught:g} |" in page

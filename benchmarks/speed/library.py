@@ -1,11 +1,13 @@
-"""The Python API: the readers, and the pen's client."""
+"""The Python API: `Site`, the readers, and the pen's client."""
 
 import gc
 import time
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 from io import BytesIO
+from statistics import median
 from uuid import UUID
 
 from format_writers import WRITERS
@@ -14,7 +16,7 @@ from speed.ink import long_text
 from speed.inputs import Inputs
 from speed.served import Served
 from speed.timing import Figure, duration, timed
-from wid_stream import Pen, Stroke
+from wid_stream import Pen, Site, Stroke
 from wid_stream.plugin.discovery import Plugins
 from wid_stream.plugin.ink_files import read_ink
 
@@ -37,6 +39,20 @@ def readers(inputs: Inputs) -> Iterator[Figure]:
         tracemalloc.stop()
         given = f"{len(ink):,} strokes, {len(content) / 1e6:.1f} MB"
         yield Figure("Python", f"Reading `{name}`", given, f"{duration(min(costs))}, {peak / 1e6:.1f} MB")
+
+
+def site(inputs: Inputs) -> Iterator[Figure]:
+    """The large input is as many pages as the ink has."""
+    inks = [ink[: inputs.size.strokes // 3] for ink in inputs.unenrolled_ink()[:20]]
+    given = f"{round(median(map(len, inks)), -1):.0f} strokes"
+    with Site(inputs.site_of_hands()) as enrolled:
+        enrolled.identify(inks[0])  # the first call loads the gallery
+        for what, call in {
+            "`Site.identify`": enrolled.identify,
+            "`Site.verify`": lambda ink: enrolled.verify(ink, "hand 0"),
+            "`Site.compare`": lambda ink: enrolled.compare(ink, inks[0]),
+        }.items():
+            yield Figure("Python", what, given, duration(median(timed(partial(call, ink)) for ink in inks)))
 
 
 def pen(inputs: Inputs) -> Iterator[Figure]:

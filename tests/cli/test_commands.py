@@ -64,6 +64,7 @@ def test_identify_says_between_whom_it_cannot_choose(site, command, tmp_path):
     assert all(words in said for words in ("unknown (matches", ZOE, "Twin"))
 
 
+@pytest.mark.slow
 def test_calibrate_reports_rates_or_too_little_data(site, command):
     assert "Too little data: 3 writers" in command("calibrate").out
     for seed in range(10, 17):

@@ -66,6 +66,7 @@ def acts(tmp_path, monkeypatch):
     return write
 
 
+@pytest.mark.slow
 def test_workers_change_neither_the_verdicts_nor_their_order(command, tmp_path, monkeypatch):
     files = [save(tmp_path / f"{number}.json", page_by(NAMES[number % 3], 30 + number)) for number in range(12)]
     files[0].write_text("{")
@@ -79,6 +80,7 @@ def test_workers_change_neither_the_verdicts_nor_their_order(command, tmp_path, 
     assert (shared.status, errors[0]) == (1, errors[1])
 
 
+@pytest.mark.slow
 def test_workers_enroll_and_refuse_in_order(command, tmp_path):
     for seed in range(10, 18):
         save(tmp_path / "in" / f"w{seed}" / "1.json", SimulatedWriter(seed).page())
@@ -97,6 +99,7 @@ def test_a_third_partys_plugin_works_in_a_worker_and_few_files_start_none(comman
     assert (readers(8), readers(2)) == ({2}, {1})
 
 
+@pytest.mark.slow
 def test_a_workers_death_or_fault_ends_the_command(command, acts):
     died = command("inspect", *acts("die", *["read"] * 7))
     assert (died.status, died.out, "a worker process died" in died.err) == (1, "", True)

@@ -190,6 +190,7 @@ def test_it_serves_its_own_https(tmp_path):
             console.admin.get("/me")
 
 
+@pytest.mark.slow
 def test_the_first_start_alone_prints_a_link_and_a_viewer_does_not_hold_up_the_stop(tmp_path):
     port = free_port()
     words = ["serve", "--data", tmp_path, "--http-port", str(port), "--embedded-port", str(free_port())]

@@ -29,6 +29,7 @@ def identified(state):
     return state["verdict"] and state["verdict"]["state"] == "identified"
 
 
+@pytest.mark.slow
 def test_a_writer_is_enrolled_renamed_merged_exported_and_erased(console):
     admin = console.admin
     done = console.enroll("a/../b", [page_by(STRANGER)])
@@ -85,6 +86,7 @@ def test_a_pad_sees_no_candidates_and_in_a_sitting_nothing(console):
     assert pad_state(console.pad, identified)["verdict"]["writer"] == BEN
 
 
+@pytest.mark.slow
 def test_a_live_enrollment_counts_only_once_confirmed(console):
     console.admin.put(f"/enrollments/{PAD_PEN}", json={"name": STRANGER}).raise_for_status()
     write_on_pad(console.pad, page_by(STRANGER))
@@ -102,6 +104,7 @@ def test_a_live_enrollment_counts_only_once_confirmed(console):
     assert console.admin.get("/enrollments").json() == []
 
 
+@pytest.mark.slow
 def test_the_feed_pushes_progress_and_then_only_what_changed(console):
     write_on_pad(console.pad, page_by(ZOE)[:3], seq=5)
     console.write("desk-1", page_by(SEVEN))
@@ -119,6 +122,7 @@ def test_the_feed_pushes_progress_and_then_only_what_changed(console):
         eventually(lambda: not next(events)["changed"])
 
 
+@pytest.mark.slow
 def test_a_sitting_from_its_plan_to_its_report(console):
     staff = console.invigilator
     console.admin.patch(console.writer(ZOE), json={"name": FORMULA}).raise_for_status()

@@ -19,6 +19,7 @@ def by_name(console):
     return {each["name"]: each for each in console.admin.get("/writers").json()}
 
 
+@pytest.mark.slow
 def test_an_application_signs_up_a_pupil_with_a_group_a_route_and_a_pen(console):
     app, files = console.application, {"a.json": as_file(page_by(STRANGER)), "b.png": b"\x89PNG"}
     query = {"name": "New", "filename": [*files, "again.json"], "size": [*map(len, files.values())]}

@@ -61,6 +61,7 @@ def test_a_change_of_hand_is_marked(explain):
     assert "reason for a person to look" in alerted.text
 
 
+@pytest.mark.slow
 def test_there_is_a_page_however_little_there_is_to_say(explain):
     assert "Nobody enrolled matches" in explain(page_by(STRANGER)).text
     assert "Too little ink" in explain([Stroke([0, 900], [0, 0])]).text
@@ -100,6 +101,7 @@ def test_a_session_has_evidence_until_it_ends_and_a_file_is_not_kept(console):
     assert MARKUP in Page(upload.text).text
 
 
+@pytest.mark.slow
 def test_an_alerts_evidence_names_nobody_outside_the_sitting(console):
     sitting = console.open_sitting([ZOE, "no profile"])
     console.write("desk-0", page_by(ZOE) + page_by(BEN))

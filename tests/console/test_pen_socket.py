@@ -75,6 +75,7 @@ def test_a_pen_hears_acks_errors_and_its_own_verdicts_but_none_during_a_sitting(
         assert not any("verdict" in each for each in pen.heard)
 
 
+@pytest.mark.slow
 def test_a_token_writes_as_its_own_pen_only_and_only_while_it_is_in_force(empty_console):
     console, secrets = empty_console, empty_console.secrets
     for token, pen in (
@@ -135,6 +136,7 @@ def test_confirming_warns_if_the_pen_has_gone_with_ink(empty_console, monkeypatc
     assert any("may be missing" in each for each in warnings) == warned
 
 
+@pytest.mark.slow
 def test_an_enrollment_does_not_go_idle_while_its_pen_is_cut_off(tmp_path):
     with serving(tmp_path, idle_seconds=4) as console:
 
@@ -150,6 +152,7 @@ def test_an_enrollment_does_not_go_idle_while_its_pen_is_cut_off(tmp_path):
         assert states()[PAD_PEN] == "recording"
 
 
+@pytest.mark.slow
 def test_a_halls_replacement_pen_may_be_on_another_device(console):
     strokes, plan = page_by(STRANGER)[:5], f"candidate,pen\nNew,{PAD_PEN}"
     hall = f"/halls/{console.admin.post('/halls', params={'name': 'Main'}, content=plan).json()['id']}"

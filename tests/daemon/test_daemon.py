@@ -29,6 +29,7 @@ def health(hall):
         return json.load(refusal)
 
 
+@pytest.mark.slow
 def test_the_embedded_broker_replay_watch_and_a_clean_stop(site, tmp_path):
     data = site.settings.data
     with Hall(data, mosquitto=False) as hall:

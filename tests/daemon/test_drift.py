@@ -115,6 +115,7 @@ def test_only_so_many_pens_and_verdicts_are_kept():
 
 
 @pytest.mark.both_stores
+@pytest.mark.slow
 def test_a_change_of_capture_reaches_the_metric_the_log_and_the_other_workers(desk, caplog):
     def metric():
         return desk.core.metrics.registry.get_sample_value("wid_drift", {"cause": "pen_capture"})

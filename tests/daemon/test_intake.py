@@ -53,6 +53,7 @@ def test_a_session_from_start_to_end(desk):
 
 @settings(max_examples=12)
 @given(st.data())
+@pytest.mark.slow
 def test_any_order_of_repeats_gaps_and_restarts_gives_the_same_verdicts(desk, data):
     page, calm, rough = page_by(ZOE, 60) + page_by(BEN, 60), next(fresh_pens), next(fresh_pens)
     desk.send(calm, page, end=True)

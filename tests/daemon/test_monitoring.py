@@ -46,6 +46,7 @@ def test_the_metrics_count_what_happened_and_name_nobody(desk):
 
 
 @pytest.mark.parametrize("abstract", [False, True])
+@pytest.mark.slow
 def test_systemd_is_notified_and_the_log_is_json(site, tmp_path, capfd, abstract):
     address = f"@wid-test-{os.getpid()}" if abstract else str(tmp_path / "notify")
     environment = {"NOTIFY_SOCKET": address, "WATCHDOG_USEC": "800000", "WID_STREAM_LOG_FORMAT": "json"}

@@ -41,6 +41,7 @@ def enrolled(site):
 
 
 @pytest.mark.both_stores
+@pytest.mark.slow
 def test_one_action_starts_every_pen_and_one_enrolls_the_sound_with_one_refit(start, desk, site, command, monkeypatch):
     start(["Ann", "Bo", "Short", "Absent"], "--group", "Year 1")
     write(desk, p0=SimulatedWriter(10).page(720), p1=SimulatedWriter(11).page(660), p2=SimulatedWriter(12).page(60))

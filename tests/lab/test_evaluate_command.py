@@ -87,6 +87,7 @@ def test_enrolled_and_probed_files_are_kept_apart(folder, tmp_path):
     assert warnings[1].startswith("Nobody is left out")
 
 
+@pytest.mark.slow
 def test_evaluate_ranks_as_enroll_and_identify_do(folder, ask):
     setups = ["default", "moments", "thesis:kernel=hard"]
     (results,) = ask("evaluate", folder, "--length", 500, "--no-report", *(f"--matcher={each}" for each in setups))
