@@ -25,7 +25,7 @@ class Candidate(NamedTuple):
 def log_sum(values: Iterable[float]) -> float:
     values = list(values)
     top = max(values)
-    return top + log(sum(exp(value - top) for value in values))
+    return top + log(sum([exp(value - top) for value in values]))
 
 
 def crowding(headcount: int) -> float:
@@ -56,7 +56,8 @@ def rank(
     ordered = sorted(scores, key=scores.__getitem__, reverse=True)
     if gallery.weights is None or not ordered:
         return [Candidate(writer, scores[writer], -float("inf")) for writer in ordered]
-    odds = [scores[writer] - crowding(gallery.headcount(pool)) + log(ENROLLED_ODDS) for writer in ordered]
+    prior = log(ENROLLED_ODDS) - crowding(gallery.headcount(pool))
+    odds = [scores[writer] + prior for writer in ordered]
     rest = log_sum([0, *odds[1:]])
     everyone = log_sum([odds[0], rest])
     against = [rest, *(everyone + log(1 - exp(own - everyone)) for own in odds[1:])]

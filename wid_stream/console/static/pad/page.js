@@ -188,11 +188,12 @@ class Pad {
 
   async save() {
     await this.deliver();
-    const pointers = [...this.pointers];
+    // Taken now, since a refresh may find the enrollment gone before the answer comes.
+    const [pointers, { enrollment }] = [[...this.pointers], this.state];
     const done = await api("POST", `/enrollments/${this.pen.id}/confirm`);
     rememberEnrollment(pointers);
     this.writers = null;
-    if (!cutShort(this.state.enrollment)) this.delayed = 0;
+    if (enrollment && !cutShort(enrollment)) this.delayed = 0;
     await this.refresh();
     reportEnrollment(done);
   }
