@@ -19,10 +19,11 @@ from wid_stream.lab.adaptation.adapting import propose
 from wid_stream.lab.evaluation.documents import load_documents
 from wid_stream.writers import adapted
 
-PAGE, PAGES, LENGTHS = 170, 4, (20, 40, 160)
+PAGES, LENGTHS = 4, (20, 40, 160)
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("corpus", type=Path)
+parser.add_argument("--page", type=int, default=170, help="characters in a page")
 parser.add_argument("--writers", type=int, help="adapt on no more than so many")
 parser.add_argument("--mislabelled", type=float, default=0, help="the share of them who get one page by another")
 parser.add_argument("--other-half", action="store_true", help="exchange the two halves")
@@ -41,7 +42,7 @@ def stretches(documents, characters):
 def probe(site, members, everyone, counts):
     for name in everyone:
         later = [stroke for page in pages[name][PAGES:][-PAGES:] for stroke in page]
-        per_character = len(later) / (PAGE * len(pages[name][PAGES:][-PAGES:]))
+        per_character = len(later) / (args.page * len(pages[name][PAGES:][-PAGES:]))
         for length in LENGTHS:
             size = round(length * per_character)
             starts = range(0, len(later) - size, max(size, len(later) // 12))
@@ -56,7 +57,7 @@ def probe(site, members, everyone, counts):
 
 
 site = Site()
-pages = {name: stretches(own, PAGE) for name, own in sorted(load_documents(site.plugins, args.corpus).items())}
+pages = {name: stretches(own, args.page) for name, own in sorted(load_documents(site.plugins, args.corpus).items())}
 names = [name for name, own in pages.items() if len(own) > PAGES]
 seen, unseen = names[args.other_half :: 2][: args.writers], names[not args.other_half :: 2]
 for place, name in enumerate(seen):

@@ -35,5 +35,5 @@ def test_mock_sessions_tell_honest_ink_from_a_strangers(gallery):
         return Writer(enrolled, [passage])
 
     site = MockSite([writer(ZOE), writer(BEN)], [writer(STRANGER)], 170)
-    found = stage.measure(gallery.toolkit, gallery.weights, [site], shipped_thresholds())
+    found = stage.measure(gallery.toolkit, gallery.weights, shipped_thresholds(), site)
     assert max(found.honest_lasting_doubt + found.impostor_support + found.two_hands) < 0 < min(found.one_hand)

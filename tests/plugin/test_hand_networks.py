@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from wid_neural.hand_network import HandNetwork, Layout, style_inputs
-from wid_neural.packing import pack
 from wid_neural.whitening import directions, fit_whitening
 from wid_stream import Piece
 from wid_stream.ink.frames import FEATURES
@@ -33,20 +32,17 @@ def test_an_exported_network_describes_ink_as_it_did_in_training(tmp_path):
     import torch
 
     from wid_stream.lab.training import style
+    from wid_stream.lab.training.batches import Batch
     from wid_stream.lab.training.export import export
-    from wid_stream.lab.training.network import GAP, Network
+    from wid_stream.lab.training.network import Network
 
     torch.manual_seed(0)
     trained = Network(FEATURES + 1, 32, (1, 4), sum(style.LAYOUT), normed=True)
     frames = [style_inputs(piece.frames) for piece in pieces()]
-    inputs, mask, places = pack(frames, GAP)
+    batch = Batch.of(((each, 0) for each in frames), 400, torch.tensor)
     for _ in range(50):  # so that the normalizations, which the export folds in, do something
-        trained(torch.from_numpy(inputs), torch.from_numpy(mask))
-    expected = (
-        style.pooled(trained.eval()(torch.from_numpy(inputs), torch.from_numpy(mask)), places, style.LAYOUT)
-        .detach()
-        .numpy()
-    )
+        trained(batch.inputs, batch.mask)
+    expected = style.pooled(trained.eval()(batch.inputs, batch.mask), batch, style.LAYOUT).detach().numpy()
 
     export(trained, iter([(each, 0) for each in frames] * 250), tmp_path / "style.onnx", **style.LAYOUT._asdict())
     network = HandNetwork(tmp_path, "style", "style.npz")

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
+from wid_stream.cores import cores
 from wid_stream.errors import UserError
 from wid_stream.settings import Settings
 from wid_stream.site import Site
@@ -24,11 +25,6 @@ Preparation: TypeAlias = Callable[[Site], Callable[[Batch], Result]]
 BATCHES_A_WORKER = 2  # with fewer, it would not earn its start
 MOST_WORKERS = 8  # each holds the models, and perhaps the gallery
 AHEAD = 4  # batches for each worker whose results may wait in memory
-
-
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

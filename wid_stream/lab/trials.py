@@ -78,6 +78,10 @@ def trials_at(site: MockSite, gallery: Gallery) -> Iterator[Trial]:
 
 def calibrate(toolkit: Toolkit, sites: Iterable[MockSite]) -> Floats:
     """The weights that turn this toolkit's scores into log-likelihood ratios on these sites."""
-    trials = [trial for site in sites for trial in trials_at(site, gallery_for(toolkit, site))]
+    return weights_for(trial for site in sites for trial in trials_at(site, gallery_for(toolkit, site)))
+
+
+def weights_for(trials: Iterable[Trial]) -> Floats:
+    """The weights that fit these trials best."""
     features, priors, truths = map(np.array, zip(*trials, strict=True))
     return fit_weights(features, priors, truths)

@@ -75,6 +75,8 @@ def propose(site: Installation, tune_network: bool = True) -> Proposal:
         raise UserError(f"{galleries.toolkit.name} is not calibrated; run `wid-stream calibrate` first")
     everyone, doubtful = read_enrolled(site, galleries.fullest(), np.random.default_rng(0))
     proposal = Proposal(len(everyone))
+    if doubtful:
+        proposal.notes.append(f"writers left out, as their ink may be wrongly labelled: {doubtful}")
     if doubtful > max(MOST_DOUBTFUL * (len(everyone) + doubtful), 1):
         proposal.declined = (
             f"{doubtful} writers have a sample that is unlike their others, or seem to be enrolled twice. "
@@ -86,8 +88,6 @@ def propose(site: Installation, tune_network: bool = True) -> Proposal:
             f"and it takes {FEWEST_WRITERS} to tell whether adapting helps"
         )
     else:
-        if doubtful:
-            proposal.notes.append(f"writers left out, as their ink may be wrongly labelled: {doubtful}")
         _Adapter(site, galleries.toolkit, weights, everyone).complete(proposal, tune_network)
     return proposal
 

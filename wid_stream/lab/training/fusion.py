@@ -5,11 +5,13 @@ A corpus writer sat once, at one device. So probes are changed as another day or
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.random import Generator
 
+from wid_stream.cores import on_every_core
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.gallery import Question
 from wid_stream.engine.statistic import Kind, Statistic, characters_in, total
@@ -48,14 +50,14 @@ def _part_of(hand: Hand, kind: Kind) -> Hand | None:
 
 
 def read_writer(toolkit: Toolkit, hand: Hand, kind: Kind, random: Generator) -> Writer | None:
-    """Ink to enroll, and two later passages: one on another day, and one through another device as well."""
+    """Ink to enroll, and later passages: some on another day, and as many through another device as well."""
     length = min(PASSAGE, hand.characters / 2)
     enrolled = min(MOST_ENROLLED, hand.characters - length)
-    later = [
-        on_another_day(hand.passage(start, length), random, random.uniform(LEAST_DRIFT, MOST_DRIFT))
-        for start in (enrolled, hand.characters - length)
-    ]
-    inks = [hand.passage(0, enrolled), later[0], *captured(later[1:], random)]
+    inks = [hand.passage(0, enrolled)]
+    for start in (enrolled, hand.characters - length):
+        for is_captured in (False, True):
+            later = on_another_day(hand.passage(start, length), random, random.uniform(LEAST_DRIFT, MOST_DRIFT))
+            inks += captured([later], random) if is_captured else [later]
     first, *passages = (
         [each.statistic for each in readings if each.statistic.kind is kind]
         for readings in read_whole(toolkit, [ink.drawn() for ink in inks])
@@ -63,15 +65,19 @@ def read_writer(toolkit: Toolkit, hand: Hand, kind: Kind, random: Generator) -> 
     return Writer(first, passages) if min(map(characters_in, (first, *passages))) > length / 2 else None
 
 
-def read_sources(toolkit: Toolkit, hands: list[Hand], random: Generator) -> list[Source]:
+def read_sources(toolkit: Toolkit, hands: list[Hand], seed: int) -> list[Source]:
     """The writers with enough ink, each person once in a source. `style` must lead the toolkit."""
+
+    def read(index: int) -> list[Writer | None]:
+        random, parts = np.random.default_rng([seed, index]), {kind: _part_of(hands[index], kind) for kind in Kind}
+        ample = {kind: hand for kind, hand in parts.items() if hand and hand.characters > LEAST_WRITTEN}
+        return [read_writer(toolkit, hand, kind, random) for kind, hand in ample.items()]
+
     sources = defaultdict(list)
-    for whole in hands:
-        for kind in Kind:
-            hand = _part_of(whole, kind)
-            if hand and hand.characters > LEAST_WRITTEN and (writer := read_writer(toolkit, hand, kind, random)):
-                # Collections from one source share their first two letters, and often their writers.
-                sources[hand.device[:2], kind].append(writer)
+    for hand, writers in zip(hands, on_every_core(read, range(len(hands))), strict=True):
+        for writer in filter(None, writers):
+            # Collections from one source share their first two letters, and often their writers.
+            sources[hand.device[:2], writer.enrolled[0].kind].append(writer)
     return [_each_once(toolkit, writers) for writers in sources.values() if len(writers) >= 4]
 
 
@@ -133,27 +139,47 @@ def _alike(writers: list[Writer], sources: list[Source], likeness: float, random
     return [_blended(writer, models[random.integers(len(models))], likeness) for writer in writers]
 
 
-def _designs(counts: dict[int, int], least_enrolled: float) -> Iterator[tuple[int, float, float]]:
-    """Each site's size, likeness and enrolled characters. They are spread evenly, so that no seed has a lucky draw."""
-    for size, count in counts.items():
-        for index in range(count):
-            amount = (index + 0.5) * GOLDEN % 1
-            yield size, MOST_LIKENESS * (index + 0.5) / count, least_enrolled * (900 / least_enrolled) ** amount
+class Design(NamedTuple):
+    """What one mock site is like. In a `mixed` one, a few writers and the strangers share a rare device."""
+
+    size: int
+    likeness: float
+    enrolled_characters: float
+    mixed: bool
 
 
-def mock_sites(sources: list[Source], random: Generator) -> Iterator[MockSite]:
-    """Sites whose writers share as few devices as the corpus allows, and sites where a few have a rare device."""
-    for size, likeness, enrolled in _designs(SITES, 80):
-        near = [writer for source in _draw_sources(sources, random) for writer in source]
-        writers = _shuffled(near[: size + max(min(size, MOST_PROBED), FEWEST_STRANGERS)], random)
-        writers = _alike(writers, sources, likeness, random)
-        members = min(size, max(len(writers) // 2, len(writers) - MOST_PROBED))
-        if members:
-            probed = min(members, MOST_PROBED)
-            yield MockSite(writers[:probed], writers[members:], enrolled, writers[probed:members])
-    for size, likeness, enrolled in _designs(MIXED_SITES, 160):
-        rare, *others = _draw_sources(sources, random)
-        rare = _alike(rare[: 4 * FEWEST_STRANGERS], sources, likeness, random)
-        if few := min(int(random.integers(1, 5)), len(rare) // 2):
-            many = [writer for source in others for writer in source][:size]
-            yield MockSite(rare[:few], rare[few:], enrolled, many)
+def designs() -> Iterator[Design]:
+    """Likeness and enrolled ink are spread evenly over the sites of each size, so that no seed has a lucky draw."""
+    for counts, least, mixed in ((SITES, 80, False), (MIXED_SITES, 160, True)):
+        for size, count in counts.items():
+            for index in range(count):
+                amount = (index + 0.5) * GOLDEN % 1
+                yield Design(size, MOST_LIKENESS * (index + 0.5) / count, least * (900 / least) ** amount, mixed)
+
+
+def at_mock_sites[Result](
+    work: Callable[[MockSite], Result], sources: list[Source], seed: int, one_in: int = 1
+) -> list[Result]:
+    """What `work` makes of each site, or of every so many. They are large, so each is drawn where it is used."""
+
+    def at(numbered: tuple[int, Design]) -> Result | None:
+        site = _mock_site(sources, numbered[1], np.random.default_rng([seed, numbered[0]]))
+        return work(site) if site.members else None
+
+    return [result for result in on_every_core(at, list(enumerate(designs()))[::one_in]) if result is not None]
+
+
+def _mock_site(sources: list[Source], design: Design, random: Generator) -> MockSite:
+    size, likeness, enrolled, mixed = design
+    first, *others = _draw_sources(sources, random)
+    rest = [writer for source in others for writer in source]
+    if mixed:
+        rare = _alike(first[: 4 * FEWEST_STRANGERS], sources, likeness, random)
+        few = min(int(random.integers(1, 5)), len(rare) // 2)
+        return MockSite(rare[:few], rare[few:], enrolled, rest[:size])
+    # The writers share as few devices as the corpus allows.
+    writers = _shuffled((first + rest)[: size + max(min(size, MOST_PROBED), FEWEST_STRANGERS)], random)
+    writers = _alike(writers, sources, likeness, random)
+    members = min(size, max(len(writers) // 2, len(writers) - MOST_PROBED))
+    probed = min(members, MOST_PROBED)
+    return MockSite(writers[:probed], writers[members:], enrolled, writers[probed:members])

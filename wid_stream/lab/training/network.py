@@ -1,19 +1,15 @@
 """The shape that every network shares, and the loop that trains one."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
 
-from wid_neural.packing import STRIDE, steps_for
-from wid_stream.arrays import Floats
+from wid_neural.packing import STRIDE
+from wid_stream.lab.training.batches import DEVICE, GAP, Batch, Course
 
-Label = TypeVar("Label")
-GAP = 4  # empty steps after each example in a batch: no network may have a wider dilation
-# Where the processor lacks bfloat16, it is emulated at many times the cost of float32.
-PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
-Track = Callable[[range], Iterable[int]]
+# Where a processor lacks bfloat16, it is emulated at many times the cost of float32.
+HALF_PRECISION = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class Convolution(nn.Module):
@@ -50,61 +46,40 @@ class Network(nn.Module):
         return outputs
 
 
-def batch_of(examples: Iterator[tuple[Floats, Label]], steps: int) -> tuple[list[Floats], list[Label]]:
-    """As many examples as fit: a fixed number of steps lets the network be compiled once."""
-    pieces: list[Floats] = []
-    labels: list[Label] = []
-    for frames, label in examples:
-        if (needed := steps_for(len(frames)) + GAP) <= steps:
-            pieces.append(frames)
-            labels.append(label)
-            steps -= needed
-        elif pieces:
-            break
-    return pieces, labels
-
-
-def side_by_side(outputs: Tensor, places: list[slice]) -> Tensor:
-    """Unpack to (longest, pieces, width). Past a piece's end come steps that are not its own."""
-    longest = max(place.stop - place.start for place in places)
-    rows = torch.arange(longest)[:, None] + torch.tensor([place.start for place in places])
-    return outputs.index_select(0, rows.clamp(max=len(outputs) - 1).flatten()).view(*rows.shape, -1)
-
-
 def pace(update: int, updates: int, warm_up: int = 100) -> float:
     """The share of the learning rate to use: a short warm-up, and a long cool-down."""
     return min((update + 1) / warm_up, 1.0, (1.005 - update / updates) / 0.7)
 
 
-def optimize(model: nn.Module, loss: Callable[[], Tensor], updates: int, track: Track, decay: float) -> None:
-    """Muon for the convolutions and AdamW for the rest."""
+def optimize(
+    network: Network,
+    loss: Callable[[Tensor, Batch], Tensor],
+    batches: Iterable[Batch],
+    course: Course,
+    decay: float,
+    extras: Sequence[nn.Module] = (),
+) -> Network:
+    """Train the network, and the `extras` that its `loss` uses: by Muon for the convolutions, and AdamW for the rest."""
+    model = nn.ModuleList([network, *extras]).to(DEVICE).train()
     matrices = [layer.linear.weight for layer in model.modules() if isinstance(layer, Convolution)]
     others = [weight for weight in model.parameters() if all(weight is not matrix for matrix in matrices)]
     optimizers = [
         torch.optim.Muon(matrices, lr=4e-3, weight_decay=decay, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, lr=4e-3, weight_decay=0.02, fused=True),
     ]
-
-    schedules = [torch.optim.lr_scheduler.LambdaLR(each, lambda update: pace(update, updates)) for each in optimizers]
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(each, lambda update: pace(update, course.updates)) for each in optimizers
+    ]
+    run = torch.compile(network, dynamic=False) if DEVICE.type == "cpu" else network
     torch.set_flush_denormal(True)
-    model.train()
-    for _ in track(range(updates)):
+    for _, batch in zip(course.track(range(course.updates)), batches, strict=True):
         model.zero_grad()
-        torch.autograd.backward(loss())
+        inputs, mask = (each.to(DEVICE, non_blocking=True) for each in (batch.inputs, batch.mask))
+        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=HALF_PRECISION):
+            outputs = run(inputs, mask.bfloat16() if HALF_PRECISION else mask)
+        torch.autograd.backward(loss(outputs.float(), batch))
         nn.utils.clip_grad_norm_(model.parameters(), 2.0)
         for optimizer, schedule in zip(optimizers, schedules, strict=True):
             optimizer.step()
             schedule.step()
-    model.eval()
-
-
-def compiled(network: Network) -> Callable[[Floats, Floats], Tensor]:
-    """The network in `PRECISION`, taking what `pack` returns."""
-    fast = torch.compile(network, dynamic=False)
-
-    def run(inputs: Floats, mask: Floats) -> Tensor:
-        with torch.autocast("cpu", torch.bfloat16, enabled=PRECISION is torch.bfloat16):
-            outputs: Tensor = fast(torch.from_numpy(inputs).to(PRECISION), torch.from_numpy(mask).to(PRECISION))
-        return outputs
-
-    return run
+    return network.cpu().eval()

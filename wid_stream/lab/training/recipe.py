@@ -1,8 +1,8 @@
 """Every model, in the order in which they depend on each other."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,34 +11,30 @@ import torch
 from wid_neural.letters import Letters
 from wid_neural.recognizer import NeuralRecognizer
 from wid_neural.style import Style
+from wid_stream.arrays import Floats
 from wid_stream.engine.analysis import read_whole
 from wid_stream.engine.calibration import trained_weights
 from wid_stream.engine.thresholds import save_thresholds, shipped_thresholds
 from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
 from wid_stream.errors import UserError
 from wid_stream.ink.piece import Piece
-from wid_stream.lab.training import backgrounds, fusion, recognizer, screen, style
+from wid_stream.lab.training import backgrounds, fusion, recognizer, screen, style, thresholds
+from wid_stream.lab.training.batches import Course
 from wid_stream.lab.training.comparing import keep_for_comparison
 from wid_stream.lab.training.export import export
 from wid_stream.lab.training.hands import Hand, gather_hands
-from wid_stream.lab.training.network import Track
 from wid_stream.lab.training.reading import read_pages
 from wid_stream.lab.training.style_examples import COPIES, Examples, mildly_changed, widely_changed
 from wid_stream.lab.training.style_prior import style_prior
-from wid_stream.lab.training.thresholds import derive_thresholds
-from wid_stream.lab.trials import MockSite, calibrate
+from wid_stream.lab.trials import MockSite, Trial, gallery_for, trials_at, weights_for
 from wid_stream.plugin.discovery import Plugins
 from wid_thesis import Thesis
 
-UPDATES = {"recognizer": 22_000, "screen": 6_000, "style": 42_000, "robust": 20_000}
+UPDATES = {"recognizer": 22_000, "screen": 3_000, "style": 22_000, "robust": 22_000}
 STAGES = (*UPDATES, "priors", "thesis", "gmm", "letters", "calibration", "thresholds")
 ENOUGH_FOR_GRAPHEMES = 300  # writers: that recognizer needs the corpus read a second time
+ONE_SITE_IN = 3  # for the matchers and recognizers that are not the default
 MATCHERS = (*DEFAULT_MATCHERS, "gmm", "thesis")
-
-
-def _fewer(sites: Iterator[MockSite]) -> Iterator[MockSite]:
-    """Enough for the matchers and recognizers that are not the default."""
-    return islice(sites, 1, None, 3)
 
 
 class Recipe:
@@ -87,11 +83,9 @@ class Recipe:
     def alphabet(self) -> str:
         return backgrounds.small_letters(NeuralRecognizer(self.out).alphabet)
 
-    def _course(self, stage: str) -> tuple[int, np.random.Generator, Track]:
-        return (
-            max(round(UPDATES[stage] * self.effort), 1),
-            self.random,
-            lambda updates: self.track(updates, f"Training {stage}"),
+    def _course(self, stage: str) -> Course:
+        return Course.of(
+            UPDATES[stage], self.effort, self.seed, lambda updates: self.track(updates, f"Training {stage}")
         )
 
     @cached_property
@@ -104,33 +98,37 @@ class Recipe:
         return self._read_sources(self.everything, self.everyone)
 
     def _read_sources(self, toolkit: Toolkit, hands: list[Hand]) -> list[fusion.Source]:
-        sources = fusion.read_sources(toolkit, hands, np.random.default_rng(self.seed))
+        sources = fusion.read_sources(toolkit, hands, self.seed)
         if sum(map(len, sources)) < 2:
             raise UserError(f"calibration needs four writers with over {fusion.LEAST_WRITTEN} characters of text each")
         return sources
 
-    def _mock_sites(self, toolkit: Toolkit) -> Iterator[MockSite]:
-        """The same sites for every choice of matchers."""
+    def _sources_for(self, toolkit: Toolkit) -> list[fusion.Source]:
+        """The same writers for every choice of matchers."""
         columns = np.r_[tuple(self.everything.columns[MATCHERS.index(each.name)] for each in toolkit.matchers)]
-        narrowed = [[fusion.narrowed(writer, columns) for writer in source] for source in self.sources]
-        return fusion.mock_sites(narrowed, np.random.default_rng(self.seed))
+        return [[fusion.narrowed(writer, columns) for writer in source] for source in self.sources]
+
+    def _calibrated(self, toolkit: Toolkit, sources: list[fusion.Source], one_in: int) -> Floats:
+        def trials(site: MockSite) -> list[Trial]:
+            return list(trials_at(site, gallery_for(toolkit, site)))
+
+        return weights_for(chain.from_iterable(fusion.at_mock_sites(trials, sources, self.seed, one_in)))
 
     def _save(self, name: str, arrays: backgrounds.Arrays) -> None:
         np.savez_compressed(self.out / f"{name}.npz", allow_pickle=False, **arrays)
 
     def recognizer(self) -> None:
         alphabet = recognizer.alphabet_of(self.hands)
-        network = recognizer.train_recognizer(self.hands, alphabet, *self._course("recognizer"))
+        network = recognizer.train_recognizer(self.hands, alphabet, self._course("recognizer"))
         export(network, recognizer.examples(self.hands, self.random), self.out / "recognizer.onnx", alphabet=alphabet)
 
     def screen(self) -> None:
-        network = screen.train_screen(self.hands, *self._course("screen"))
+        network = screen.train_screen(self.hands, self._course("screen"))
         export(network, screen.examples(self.hands, self.random), self.out / "screen.onnx")
 
     def _hand_network(self, name: str, examples: Callable[[list[Hand], np.random.Generator], Examples]) -> None:
-        updates, random, track = self._course(name)
-        network = style.train_style(examples(self.hands, random), len(self.hands) * COPIES, updates, track)
-        export(network, examples(self.hands, random), self.out / f"{name}.onnx", **style.LAYOUT._asdict())
+        network = style.train_style(partial(examples, self.hands), len(self.hands) * COPIES, self._course(name))
+        export(network, examples(self.hands, self.random), self.out / f"{name}.onnx", **style.LAYOUT._asdict())
 
     def style(self) -> None:
         self._hand_network("style", mildly_changed)
@@ -156,21 +154,20 @@ class Recipe:
     def calibration(self) -> None:
         plugins = Plugins(self.out)
         default, graphemes = Toolkit.choose(plugins), Toolkit.choose(plugins, recognizer="graphemes")
-        weights = {default.identity: calibrate(default, self._mock_sites(default))}
+        weights = {default.identity: self._calibrated(default, self._sources_for(default), 1)}
         for names in (*([name] for name in MATCHERS), [*DEFAULT_MATCHERS, "gmm"]):
             toolkit = Toolkit.choose(plugins, names)
-            weights[toolkit.identity] = calibrate(toolkit, _fewer(self._mock_sites(toolkit)))
+            weights[toolkit.identity] = self._calibrated(toolkit, self._sources_for(toolkit), ONE_SITE_IN)
         # The corpus has no device's letters. They are taken to be worth as much as the network's.
         weights[Toolkit.choose(plugins, recognizer="device").identity] = weights[default.identity]
         some = self.everyone[:: len(self.everyone) // ENOUGH_FOR_GRAPHEMES or 1]
-        weights[graphemes.identity] = calibrate(
-            graphemes, _fewer(fusion.mock_sites(self._read_sources(graphemes, some), self.random))
-        )
+        weights[graphemes.identity] = self._calibrated(graphemes, self._read_sources(graphemes, some), ONE_SITE_IN)
         self._save("calibration", weights)
 
     def thresholds(self) -> None:
         toolkit = Toolkit.choose(Plugins(self.out))
         if (weights := trained_weights(toolkit, self.out)) is None:
             raise UserError("the thresholds need a calibration for these models: run the stage calibration first")
-        derived = derive_thresholds(toolkit, weights, self._mock_sites(toolkit), shipped_thresholds())
-        save_thresholds(derived, self.out)
+        measure = partial(thresholds.measure, toolkit, weights, general := shipped_thresholds())
+        levels = thresholds.pooled(fusion.at_mock_sites(measure, self._sources_for(toolkit), self.seed))
+        save_thresholds(thresholds.thresholds_for(levels, general), self.out)

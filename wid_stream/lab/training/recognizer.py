@@ -1,22 +1,23 @@
 """Trains the network that reads: CTC over whole words and lines."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from wid_neural.packing import pack
 from wid_stream.arrays import Floats
 from wid_stream.ink.frames import FEATURES, to_frames
-from wid_stream.lab.training import augment
+from wid_stream.lab.training import augment, capture
+from wid_stream.lab.training.batches import Batch, Course, batches
 from wid_stream.lab.training.hands import Hand, draw_hands
-from wid_stream.lab.training.network import GAP, Network, Track, batch_of, compiled, optimize, side_by_side
+from wid_stream.lab.training.network import Network, optimize
 
 WIDTH, DILATIONS = 160, (1, 2, 4, 1, 2, 4, 1)
-BATCH_STEPS = 4096
+CAPTURED = 0.3  # the share of examples that pass through any kind of capture, and not only mild ones
 RAREST = 3e-4  # the share of all characters that one needs to be learned
 
 
@@ -36,31 +37,26 @@ def examples(hands: list[Hand], random: Generator) -> Iterator[tuple[Floats, str
         trace = hand.trace.part(hand.unit_bounds[first], hand.unit_bounds[stop])
         trace = augment.wavering(trace, random, random.uniform(0, 0.13))
         trace = augment.reshaped(trace, random.normal(0, 0.22), random.lognormal(0, 0.17))
-        trace = augment.placed(augment.on_another_device(trace, random), random, tilt=3.5, size=0.16)
+        is_captured = random.random() < CAPTURED
+        trace = capture.captured([trace], random)[0] if is_captured else augment.on_another_device(trace, random)
+        trace = augment.placed(trace, random, tilt=3.5, size=0.16)
         yield to_frames(trace).values, " ".join(hand.texts[first:stop])
 
 
-def train_recognizer(hands: list[Hand], alphabet: str, updates: int, random: Generator, track: Track) -> Network:
-    network = Network(FEATURES, WIDTH, DILATIONS, len(alphabet) + 1)
-    run, stream = compiled(network), examples(hands, random)
+def train_recognizer(hands: list[Hand], alphabet: str, course: Course) -> Network:
     codes = {symbol: code for code, symbol in enumerate(alphabet, 1)}
 
-    def loss() -> Tensor:
-        pieces, texts = batch_of(stream, BATCH_STEPS)
-        inputs, mask, places = pack(pieces, GAP, BATCH_STEPS)
-        lengths = [place.stop - place.start for place in places]
-        chances = side_by_side(run(inputs, mask).float().log_softmax(1), places)
-        labels = [[codes[symbol] for symbol in text if symbol in codes] for text in texts]
-        joined = torch.tensor([code for label in labels for code in label])
-        total = nn.functional.ctc_loss(
-            chances,
-            joined,
-            torch.tensor(lengths),
-            torch.tensor(list(map(len, labels))),
-            reduction="sum",
-            zero_infinity=True,
-        )
-        return total / len(joined)
+    def coded(texts: Sequence[str]) -> Tensor:
+        """(examples, longest), padded with the blank."""
+        rows = [[codes[symbol] for symbol in text if symbol in codes] for text in texts]
+        longest = max(map(len, rows))
+        return torch.tensor([row + [0] * (longest - len(row)) for row in rows])
 
-    optimize(network, loss, updates, track, decay=0.05)
-    return network
+    def loss(outputs: Tensor, batch: Batch) -> Tensor:
+        chances, counts = batch.side_by_side(outputs.log_softmax(1)), batch.targets.count_nonzero(1)
+        targets = batch.targets.to(outputs.device, non_blocking=True)
+        total = nn.functional.ctc_loss(chances, targets, batch.lengths, counts, reduction="sum", zero_infinity=True)
+        return total / int(counts.sum())
+
+    network = Network(FEATURES, WIDTH, DILATIONS, len(alphabet) + 1)
+    return optimize(network, loss, batches(course, partial(examples, hands), coded), course, 0.05)

@@ -1,6 +1,7 @@
 """Trains the screen on handwriting in all eight orientations, mixed with made-up drawings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,15 +14,15 @@ from wid_stream.ink.frames import FEATURES, to_frames
 from wid_stream.ink.orientation import ORIENTATIONS, turned
 from wid_stream.ink.trace import Trace
 from wid_stream.lab.training import augment, capture, doodles
+from wid_stream.lab.training.batches import GAP, Batch, Course, batches
 from wid_stream.lab.training.formulas import formula
 from wid_stream.lab.training.hands import Hand, draw_hands
-from wid_stream.lab.training.network import GAP, Network, Track, batch_of, compiled, optimize
+from wid_stream.lab.training.network import Network, optimize
 
 WIDTH, DILATIONS = 64, (1, 2, 4, 4)
-BATCH_STEPS = 4096
 ON_ONE_DEVICE = 4  # examples
 LONGEST = 450  # frames
-DOUBT = 2.0  # a drawing taken for writing does less harm than an unknown script taken for a drawing
+WRITING_WEIGHT = 2.0  # a drawing taken for writing does less harm than an unknown script taken for a drawing
 
 
 def _writing(hand: Hand, random: Generator) -> Trace:
@@ -66,19 +67,16 @@ def examples(hands: list[Hand], random: Generator) -> Iterator[tuple[Floats, Flo
             yield frames.values[:LONGEST], np.c_[writing, np.full(len(frames), orientation)][:LONGEST]
 
 
-def train_screen(hands: list[Hand], updates: int, random: Generator, track: Track) -> Network:
-    network = Network(FEATURES, WIDTH, DILATIONS, 1 + len(ORIENTATIONS))
-    run, stream = compiled(network), examples(hands, random)
+def train_screen(hands: list[Hand], course: Course) -> Network:
+    def by_step(labels: Sequence[Floats]) -> Tensor:
+        return torch.from_numpy(pack(labels, GAP, course.steps)[0][:, :2].copy())
 
-    def loss() -> Tensor:
-        pieces, labels = batch_of(stream, BATCH_STEPS)
-        inputs, mask, _ = pack(pieces, GAP, BATCH_STEPS)
-        inked = torch.from_numpy(mask[:, 0] > 0)
-        outputs = run(inputs, mask).float()[inked]
-        writing, orientation = torch.from_numpy(pack(labels, GAP, BATCH_STEPS)[0])[inked, :2].T
-        drawn = nn.functional.binary_cross_entropy_with_logits(outputs[:, 0], writing, pos_weight=torch.tensor(DOUBT))
+    def loss(outputs: Tensor, batch: Batch) -> Tensor:
+        inked, writing, orientation = torch.cat([batch.mask, batch.targets], dim=1).to(outputs.device).T
+        weights = inked * (1 + (WRITING_WEIGHT - 1) * writing)
+        drawn = nn.functional.binary_cross_entropy_with_logits(outputs[:, 0], writing, weights, reduction="sum")
         lying = nn.functional.cross_entropy(outputs[:, 1:], orientation.long(), reduction="none")
-        return torch.add(drawn, (lying * writing).mean())
+        return torch.add(drawn, (lying * writing).sum()) / int(batch.lengths.sum())
 
-    optimize(network, loss, updates, track, decay=0.05)
-    return network
+    network = Network(FEATURES, WIDTH, DILATIONS, 1 + len(ORIENTATIONS))
+    return optimize(network, loss, batches(course, partial(examples, hands), by_step), course, 0.05)

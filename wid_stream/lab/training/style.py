@@ -1,46 +1,42 @@
 """Trains a network that describes a hand: a margin softmax over writers, on a few words at a time."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable
 
 import torch
+from numpy.random import Generator
 from torch import Tensor, nn
 
 from wid_neural.hand_network import Layout
-from wid_neural.packing import pack
-from wid_stream.arrays import Floats
 from wid_stream.ink.frames import FEATURES
-from wid_stream.lab.training.network import GAP, PRECISION, Network, Track, batch_of, compiled, optimize, side_by_side
+from wid_stream.lab.training.batches import Batch, Course, batches
+from wid_stream.lab.training.network import Network, optimize
+from wid_stream.lab.training.style_examples import Examples
 
 WIDTH, DILATIONS, EMBEDDED = 160, (1, 2, 3, 1), 192
 LAYOUT = Layout(traits=256, shapes=32, manners=16)
-BATCH_STEPS = 4096
 MARGIN, SHARPNESS = 0.15, 24.0
-MOST_EXAMPLES, NO_CLASS = 80, -1
 
 
-def pooled(outputs: Tensor, places: list[slice], layout: Layout) -> Tensor:
-    """(pieces, pooled): what `Layout` makes of the network's outputs, here with gradients."""
-    lengths = torch.tensor([place.stop - place.start for place in places])
-    # Padded to a round number of rows, since every new shape makes the matrix library plan anew.
-    members = torch.zeros(-(-len(places) // 16) * 16, len(outputs), dtype=outputs.dtype)
-    for row, place in enumerate(places):
-        members[row, place] = 1
-    traits = (members @ outputs[:, : layout.traits].relu())[: len(places)].float() / lengths[:, None]
-    rest = side_by_side(outputs[:, layout.traits :].float(), places).transpose(0, 1)
-    shapes = rest[..., : layout.shapes].softmax(2) * (torch.arange(rest.shape[1]) < lengths[:, None])[..., None]
-    manners = (shapes.transpose(1, 2) @ rest[..., layout.shapes :]).flatten(1) / lengths[:, None]
+def pooled(outputs: Tensor, batch: Batch, layout: Layout) -> Tensor:
+    """(examples, pooled): what `Layout` makes of the network's outputs, here with gradients."""
+    starts, lengths = (each.to(outputs.device, non_blocking=True)[:, None] for each in (batch.starts, batch.lengths))
+    steps = torch.arange(len(outputs), device=outputs.device)
+    members = ((steps >= starts) & (steps < starts + lengths)).float()
+    traits = members @ outputs[:, : layout.traits].relu() / lengths
+    rest = batch.side_by_side(outputs[:, layout.traits :]).transpose(0, 1)
+    shapes = rest[..., : layout.shapes].softmax(2) * (steps[: rest.shape[1]] < lengths)[..., None]
+    manners = (shapes.transpose(1, 2) @ rest[..., layout.shapes :]).flatten(1) / lengths
     return torch.cat([(traits + 1e-3).sqrt(), manners], dim=1)
 
 
 def margin_loss(embedded: Tensor, centres: Tensor, truth: Tensor) -> Tensor:
     """The additive margin softmax of Wang, Cheng, Liu and Liu (2018)."""
-    cosines = (embedded.to(PRECISION) @ nn.functional.normalize(centres).to(PRECISION).T).float()
-    margins = MARGIN * (torch.arange(len(centres)) == truth[:, None])
-    return nn.functional.cross_entropy(SHARPNESS * (cosines - margins), truth, ignore_index=NO_CLASS)
+    cosines, truth = embedded @ nn.functional.normalize(centres).T, truth.to(centres.device, non_blocking=True)
+    margins = MARGIN * (torch.arange(len(centres), device=centres.device) == truth[:, None])
+    return nn.functional.cross_entropy(SHARPNESS * (cosines - margins), truth)
 
 
-def train_style(examples: Iterator[tuple[Floats, int]], classes: int, updates: int, track: Track) -> Network:
+def train_style(examples: Callable[[Generator], Examples], classes: int, course: Course) -> Network:
     """From examples of frames, each with the class of its writer."""
     network = Network(FEATURES + 1, WIDTH, DILATIONS, sum(LAYOUT), normed=True)
     embed = nn.Sequential(
@@ -48,16 +44,9 @@ def train_style(examples: Iterator[tuple[Floats, int]], classes: int, updates: i
     )
     writers = nn.Embedding(classes, EMBEDDED)
     nn.init.normal_(writers.weight, std=0.05)
-    run, fast_loss = compiled(network), torch.compile(margin_loss, dynamic=False)
 
-    def loss() -> Tensor:
-        pieces, labels = batch_of(islice(examples, MOST_EXAMPLES), BATCH_STEPS)
-        inputs, mask, places = pack(pieces, GAP, BATCH_STEPS)
-        embedded = nn.functional.normalize(embed(pooled(run(inputs, mask), places, LAYOUT)))
-        # Padded, so that the loss is compiled once.
-        spare = MOST_EXAMPLES - len(labels)
-        truth = torch.tensor(labels + [NO_CLASS] * spare)
-        return fast_loss(nn.functional.pad(embedded, (0, 0, 0, spare)), writers.weight, truth)
+    def loss(outputs: Tensor, batch: Batch) -> Tensor:
+        embedded = nn.functional.normalize(embed(pooled(outputs, batch, LAYOUT)))
+        return margin_loss(embedded, writers.weight, batch.targets)
 
-    optimize(nn.ModuleList([network, embed, writers]), loss, updates, track, decay=0.1)
-    return network
+    return optimize(network, loss, batches(course, examples, torch.tensor), course, 0.1, [embed, writers])

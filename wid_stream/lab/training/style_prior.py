@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from wid_neural.hand_network import HandNetwork
 from wid_stream.arrays import Floats
+from wid_stream.cores import on_every_core
 from wid_stream.ink.piece import Piece, frame_together
 from wid_stream.ink.trace import Trace
 from wid_stream.lab.training import augment
@@ -43,7 +44,8 @@ def style_prior(
     scatter, freedom = network.layout.within_writer_scatter(statistics)
     means = network.layout.means(np.array([own.sum(axis=0) for own in statistics]))
     passages = [hand.somewhere(PASSAGE, random) for hand in hands if hand.characters >= PASSAGE]
-    shifts = np.array([_shifts(network, passage, random) for passage in passages])
+    draws = list(zip(passages, random.spawn(len(passages)), strict=True))
+    shifts = np.array(on_every_core(lambda draw: _shifts(network, *draw), draws))
     covariance = (
         CAPTURE_WEIGHT * _covariance(shifts[:, :CAPTURES])
         + DAY_WEIGHT * _covariance(shifts[:, CAPTURES:])

@@ -4,7 +4,7 @@ Each bar is the level that a stated share of the wrong cases reaches: honest ink
 writers' ink for a bar that vouches. The shares, and the lengths in `Thresholds`, are general settings.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import exp, inf
 
@@ -27,7 +27,6 @@ from wid_stream.lab.trials import MockSite, Writer, gallery_of, opening
 # Each mock passage is on a new day, with no earlier ink to help. A candidate's hand shifts that far only now and then.
 PASSAGES_AN_HOUR = 4
 COMPARED_CHARACTERS = 160
-MOST_MEMBERS = 8  # probed at one site, so that large sites do not outweigh small ones
 
 # Shares of honest passages
 DOUBTED = 0.01  # false alarms are too rare to count, so their rate is measured at this share and extrapolated
@@ -51,25 +50,22 @@ class Levels:
     two_hands: list[float] = field(default_factory=list)
 
 
-def derive_thresholds(toolkit: Toolkit, weights: Floats, sites: Iterable[MockSite], general: Thresholds) -> Thresholds:
-    """`general`, with the bars that these sites call for."""
-    return thresholds_for(measure(toolkit, weights, sites, general), general)
-
-
-def measure(toolkit: Toolkit, weights: Floats, sites: Iterable[MockSite], general: Thresholds) -> Levels:
-    """Let each site's members write under their own names, and its strangers under the members' names."""
-    levels = Levels()
-    for site in sites:
-        enrolled = [each.enrolled for each in (*site.members, *site.bystanders)]
-        context = Context(gallery_of(toolkit, enrolled, weights), Policy(thresholds=general))
-        pairs = zip(site.members[:MOST_MEMBERS], site.strangers, strict=False)
-        context.gallery.run_batched(
-            _mock_session(WriterHypothesis(context, key), member, stranger, levels)
-            for key, (member, stranger) in enumerate(pairs, 1)
-        )
-    if not levels.one_hand:
-        raise UserError("the thresholds need writers with enough ink to enroll some and keep some back")
+def measure(toolkit: Toolkit, weights: Floats, general: Thresholds, site: MockSite) -> Levels:
+    """Let the site's members write under their own names, and its strangers under the members' names."""
+    levels, enrolled = Levels(), [each.enrolled for each in (*site.members, *site.bystanders)]
+    context = Context(gallery_of(toolkit, enrolled, weights), Policy(thresholds=general))
+    context.gallery.run_batched(
+        _mock_session(WriterHypothesis(context, key), member, stranger, levels)
+        for key, (member, stranger) in enumerate(zip(site.members, site.strangers, strict=False), 1)
+    )
     return levels
+
+
+def pooled(sites: Sequence[Levels]) -> Levels:
+    """The levels of several sites together."""
+    if not sites:
+        raise UserError("the thresholds need writers with enough ink to enroll some and keep some back")
+    return Levels(**{name: [level for site in sites for level in getattr(site, name)] for name in vars(sites[0])})
 
 
 def thresholds_for(levels: Levels, general: Thresholds) -> Thresholds:

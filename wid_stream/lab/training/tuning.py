@@ -9,12 +9,12 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from wid_neural.hand_network import HandNetwork
-from wid_neural.packing import pack
 from wid_neural.whitening import fit_whitening
+from wid_stream.lab.training.batches import Batch, Track
 from wid_stream.lab.training.export import export
 from wid_stream.lab.training.hands import Hand
 from wid_stream.lab.training.importing import imported
-from wid_stream.lab.training.network import GAP, Network, Track, batch_of, pace
+from wid_stream.lab.training.network import Network, pace
 from wid_stream.lab.training.style import margin_loss, pooled
 from wid_stream.lab.training.style_examples import COPIES, mildly_changed
 
@@ -34,10 +34,9 @@ def tuned(installed: HandNetwork, hands: Sequence[Hand], random: Generator, trac
     examples = mildly_changed(list(hands), random)
 
     def next_batch() -> tuple[Tensor, Tensor]:
-        pieces, classes = batch_of(examples, BATCH_STEPS)
-        inputs, mask, places = pack(pieces, GAP, BATCH_STEPS)
-        described = pooled(network(torch.from_numpy(inputs), torch.from_numpy(mask)), places, installed.layout)
-        return nn.functional.normalize((described - mean) @ whitening), torch.tensor(classes)
+        batch = Batch.of(examples, BATCH_STEPS, torch.tensor)
+        described = pooled(network(batch.inputs, batch.mask), batch, installed.layout)
+        return nn.functional.normalize((described - mean) @ whitening), batch.targets
 
     sums, seen = torch.zeros(len(hands) * COPIES, len(mean)), 0
     with torch.no_grad():
