@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(file < .python-version)
 LIGHT = .venv
 FULL = .venv-all
 # The reMarkable and UIM libraries pin releases that the training tools cannot live with.

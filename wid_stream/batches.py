@@ -1,12 +1,9 @@
 """Cuts work into batches."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def in_batches(
+def in_batches[Item](
     items: Iterable[Item], size: float, weight: Callable[[Item], float] = lambda _: 1
 ) -> Iterator[list[Item]]:
     """Each batch ends with the item that brings its weight to `size`.

@@ -1,11 +1,9 @@
 """Structs and arrays as bytes, for snapshots and the store. Unlike pickle, loading runs no code."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
-
-Loaded = TypeVar("Loaded")
 
 DAMAGE = (msgspec.DecodeError, ValueError, TypeError, RecursionError)  # what `load` raises for damaged bytes
 
@@ -27,7 +25,7 @@ def dump(value: Any) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_from_array)
 
 
-def load(content: bytes, kind: type[Loaded]) -> Loaded:
+def load[Loaded](content: bytes, kind: type[Loaded]) -> Loaded:
     """Arrays come back read-only."""
     return msgspec.msgpack.decode(content, type=kind, dec_hook=_to_array)
 

@@ -1,11 +1,11 @@
 """The names that clients give the broker. No id holds '@' or '.', so no two accounts can share a name."""
 
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from wid_stream.errors import UserError
 
-Role: TypeAlias = Literal["pen", "consumer", "daemon"]
+type Role = Literal["pen", "consumer", "daemon"]
 
 
 def login(role: Role, name: str) -> str:

@@ -131,7 +131,7 @@ class Site(Installation):
         matcher, fit, columns = gallery.toolkit.matchers[0], gallery.fit.fits[0], gallery.toolkit.columns[0]
         return matcher.project(fit, total(sums).values[None, columns]).ravel()
 
-    def session(self, pen: str = "pen", group: str | None = None) -> "LiveSession":
+    def session(self, pen: str = "pen", group: str | None = None) -> LiveSession:
         """Begin to follow live ink. `pen` is only a label for the verdicts."""
         return LiveSession(self, pen, group)
 

@@ -5,14 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Annotated, Generic, NamedTuple, TypeVar
+from typing import Annotated, NamedTuple
 
 import msgspec
 
 from wid_stream.errors import InkError, UserError
 from wid_stream.ink.stroke import Drawn, Label, Stroke
-
-Content = TypeVar("Content")
 
 TOPIC_ID = re.compile(r"[A-Za-z0-9_:-]{1,64}")
 LARGEST_MESSAGE = 2 * 2**20
@@ -68,7 +66,7 @@ class Topics:
         return pen, leaf
 
 
-class InkMessage(msgspec.Struct, Generic[Content], omit_defaults=True):
+class InkMessage[Content](msgspec.Struct, omit_defaults=True):
     session: Annotated[str, msgspec.Meta(min_length=1, max_length=128, pattern=r"\A[^\x00-\x1f]*\Z")]
     seq: Annotated[int, msgspec.Meta(ge=0, lt=2**31 - MOST_STROKES)]
     strokes: Annotated[list[Content], msgspec.Meta(max_length=MOST_STROKES)]

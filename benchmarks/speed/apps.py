@@ -39,7 +39,7 @@ def _web_pens(inputs: Inputs, served: Served) -> Iterator[Figure]:
         "session": SESSION,
         "catchingUp": CATCHING_UP // 4,
     }
-    words = ["node", "--experimental-websocket", "--no-warnings", PENS]
+    words = ["node", PENS]
     with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as node:
         try:
             with node.stdin:

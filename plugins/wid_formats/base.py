@@ -57,7 +57,7 @@ def library(extra: str) -> Iterator[None]:
         yield
     except ImportError:
         raise InkError(f'reading it needs the {extra} extra: run pip install ".[{extra}]" in a clone') from None
-    except (InkError, RecursionError):
+    except InkError, RecursionError:
         raise
     except Exception as error:
         raise ValueError(f"it is cut off or damaged ({str(error) or type(error).__name__})") from None

@@ -20,7 +20,7 @@ class Native(FileReader):
     def parse(self, content: bytes) -> list[Stroke]:
         try:
             return DECODER.decode(content).strokes
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             # Only a file that has been through an editor or a script pays for the slow parser.
             document = load_json(content)
         if not (isinstance(document, dict) and isinstance(document.get("strokes"), list)):

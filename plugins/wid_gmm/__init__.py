@@ -19,7 +19,7 @@ PRIOR_WRITERS = 2.0  # how many writers' worth of trust the shipped means get ag
 def point_features(pieces: Sequence[Piece]) -> Floats:
     """(frames, 16), piece after piece: direction here and two frames either side, turn, position, pen and slowness."""
     values = np.concatenate([piece.frames.values for piece in pieces]).T
-    features = np.zeros((16, values.shape[1]), dtype=np.float32)
+    features = np.zeros((16, len(values.T)), dtype=np.float32)
     features[:2] = (values[:2] + values[2:4]) / 2
     features[2:4, 2:], features[4:6, :-2] = features[:2, :-2], features[:2, 2:]
     seams = np.array(_bounds(pieces)[1:-1], dtype=int)[:, None]

@@ -49,7 +49,8 @@ class Moments:
 
     def score(self, fit: Fit, probes: Floats, profiles: Floats) -> Floats:
         """The mean log-likelihood ratio of a word, in each candidate's bins: that candidate against the site."""
-        return probes[:, 0] @ profiles[:, 1].T
+        scores: Floats = probes[:, 0] @ profiles[:, 1].T
+        return scores
 
 
 @hookimpl

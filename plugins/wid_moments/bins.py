@@ -13,7 +13,7 @@ class Bins(NamedTuple):
     width: float
 
     @classmethod
-    def over(cls, values: Floats) -> "Bins":
+    def over(cls, values: Floats) -> Bins:
         """Equation 4. The range pools every feature."""
         return cls(float(values.min()), float(np.ptp(values)) / FEATURES or 1.0)
 

@@ -49,7 +49,7 @@ def letters_from(piece: Piece, spikes: list[Spike]) -> list[Letter]:
     frames, last_frame = piece.frames, len(piece.frames) - 1
     jumps = frames.bounds.tolist()
     left, top, right, bottom = [side.tolist() for side in piece.trace.boxes()]
-    gaps = [0.0, *map(sub, left[1:], accumulate(right, max))]
+    gaps = [0.0, *map(sub, left[1:], accumulate(right, max), strict=False)]
     at = [min(spike.frame, last_frame) for spike in spikes]
     homes = [bisect_right(jumps, frame) - 1 for frame in at]
     marks = {

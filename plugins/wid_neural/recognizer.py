@@ -24,4 +24,4 @@ class NeuralRecognizer(Network):
         outputs, places = self.run([piece.frames.values for piece in pieces])
         for piece, place in zip(pieces, places, strict=True):
             piece.features["recognizer"] = outputs[place]
-        return list(map(letters_from, pieces, spikes_in(outputs, places, self.alphabet)))
+        return list(map(letters_from, pieces, spikes_in(outputs, places, self.alphabet), strict=True))

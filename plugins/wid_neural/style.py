@@ -26,7 +26,7 @@ class Style:
         self.models = models
         self.networks = [HandNetwork(models, name, f"{name}.npz", adapted) for name in NETWORKS]
 
-    def with_files(self, files: Mapping[str, bytes]) -> "Style":
+    def with_files(self, files: Mapping[str, bytes]) -> Style:
         return Style(self.models, files)
 
     @property
@@ -66,7 +66,8 @@ class Style:
         return joined
 
     def score(self, fit: Fit, probes: Floats, profiles: Floats) -> Floats:
-        return probes @ profiles.T
+        cosines: Floats = probes @ profiles.T
+        return cosines
 
     def rough_scorer(self, fit: Fit, profiles: Floats) -> RoughProducts:
         return RoughProducts(profiles)

@@ -63,7 +63,7 @@ def list_(as_json: AsJson = False, data: Data = None, config: Config = None) -> 
 
 
 def add_accounts(
-    site: "Site",
+    site: Site,
     role: Role,
     names: Sequence[str],
     renew: bool,
@@ -92,7 +92,7 @@ def add_accounts(
 
 
 def make_accounts(
-    site: "Site",
+    site: Site,
     role: Role,
     names: Sequence[str],
     renew: bool = False,
@@ -125,7 +125,7 @@ def make_accounts(
     return made
 
 
-def revoke_accounts(site: "Site", role: Role, names: Sequence[str]) -> None:
+def revoke_accounts(site: Site, role: Role, names: Sequence[str]) -> None:
     """End accounts, and bring that into force at the broker."""
     from wid_stream.admin import accounts
 
@@ -134,7 +134,7 @@ def revoke_accounts(site: "Site", role: Role, names: Sequence[str]) -> None:
     say(f"revoked {names[0] if len(names) == 1 else f'{len(names)} {role}s'}")
 
 
-def _tell_broker(site: "Site") -> None:
+def _tell_broker(site: Site) -> None:
     from wid_stream.admin.brokers.folder import BrokerFolder
 
     folder = BrokerFolder(site.settings, site.store)

@@ -44,7 +44,7 @@ def adapt(
         tell(f"The adapted {proposal.models.description} are in use. `wid-stream adapt --undo` goes back.")
 
 
-def show_differences(measured: "Differences", as_json: bool, **labels: str) -> None:
+def show_differences(measured: Differences, as_json: bool, **labels: str) -> None:
     """In percent, each with its 95% interval."""
     from msgspec import to_builtins
 

@@ -54,7 +54,7 @@ def evdev(
 
 
 @contextmanager
-def _sending(pen: str, settings: "Settings") -> Iterator["Pen"]:
+def _sending(pen: str, settings: Settings) -> Iterator[Pen]:
     from wid_stream.client.access import broker_nodes
     from wid_stream.client.pen import Pen
 

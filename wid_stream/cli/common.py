@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from wid_stream.settings import Settings
     from wid_stream.site import Site
 
-Item = TypeVar("Item")
 
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder. [default: one in your home folder]")]
 Config = Annotated[
@@ -52,20 +51,20 @@ def group(description: str) -> typer.Typer:
     )
 
 
-def settings_from(data: Path | None, config: Path | None, **flags: Any) -> "Settings":
+def settings_from(data: Path | None, config: Path | None, **flags: Any) -> Settings:
     from wid_stream.settings import load_settings
 
     return load_settings(config, data=data, **flags)
 
 
-def site_from(data: Path | None, config: Path | None, **flags: Any) -> "Site":
+def site_from(data: Path | None, config: Path | None, **flags: Any) -> Site:
     """For a command that needs no store, or may begin one: it is made when it is first used."""
     from wid_stream.site import Site
 
     return Site(settings_from(data, config, **flags), progress=progress)
 
 
-def open_site(data: Path | None, config: Path | None, **flags: Any) -> "Site":
+def open_site(data: Path | None, config: Path | None, **flags: Any) -> Site:
     """Refuses a place that holds no store, or a mistyped folder would answer as if it were the real one."""
     from wid_stream.db.store import absence
 
@@ -75,7 +74,7 @@ def open_site(data: Path | None, config: Path | None, **flags: Any) -> "Site":
     return site
 
 
-def or_in_memory(site: "Site", warn: bool) -> "Site":
+def or_in_memory(site: Site, warn: bool) -> Site:
     """The site or, if it has no store, an empty one with its models: a mistyped folder must not become a store."""
     from wid_stream.db.store import absence
     from wid_stream.site import Site
@@ -88,7 +87,7 @@ def or_in_memory(site: "Site", warn: bool) -> "Site":
     return Site(None, site.plugins, site.progress, **site.settings.model_dump(include=judging))
 
 
-def begin_store(site: "Site") -> "Store":
+def begin_store(site: Site) -> Store:
     """Makes the store if there is none, and says so, since that may be a slip. Check the other input first."""
     from wid_stream.db.store import absence
 
@@ -97,7 +96,7 @@ def begin_store(site: "Site") -> "Store":
     return site.store
 
 
-def progress(items: Sequence[Item], description: str) -> Iterable[Item]:
+def progress[Item](items: Sequence[Item], description: str) -> Iterable[Item]:
     """A bar on a terminal; elsewhere a line now and then, once the work has proved slow."""
     import time
 

@@ -48,7 +48,7 @@ def _program() -> str:
     return shlex.quote(str(beside)) if beside.exists() and not shutil.which("wid-stream") else "wid-stream"
 
 
-async def _stream(site: "Site", scripts: dict[str, tuple[str, list["Stroke"]]]) -> None:
+async def _stream(site: Site, scripts: dict[str, tuple[str, list[Stroke]]]) -> None:
     import asyncio
 
     from wid_stream.cli.serve import running
@@ -58,7 +58,7 @@ async def _stream(site: "Site", scripts: dict[str, tuple[str, list["Stroke"]]]) 
     from wid_stream.client.replay import delays, replay
     from wid_stream.wire import Topics
 
-    def write(pen: str, strokes: list["Stroke"]) -> None:
+    def write(pen: str, strokes: list[Stroke]) -> None:
         with Pen(pen, nodes=broker_nodes(site.settings, pen), spool=False) as sender:
             replay(sender, zip(strokes, delays(strokes), strict=True), SPEED)
             sender.flush(DEADLINE / 2)

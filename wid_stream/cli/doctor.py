@@ -23,7 +23,7 @@ def doctor(as_json: AsJson = False, broker: Broker = None, data: Data = None, co
     raise typer.Exit(int(failed))
 
 
-def _findings(broker: str | None, data: Path | None, config: Path | None) -> Iterator[tuple[str, "Finding"]]:
+def _findings(broker: str | None, data: Path | None, config: Path | None) -> Iterator[tuple[str, Finding]]:
     from wid_stream.admin.doctor.broker import check_broker, check_broker_files
     from wid_stream.admin.doctor.daemon import check_daemon, check_sittings
     from wid_stream.admin.doctor.finding import fault

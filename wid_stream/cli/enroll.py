@@ -49,7 +49,7 @@ def enroll(
         raise typer.Exit(1)
 
 
-def _prepare(site: "Site") -> Callable[[list[tuple[str, list[Path]]]], list["AnalysedWriter"]]:
+def _prepare(site: Site) -> Callable[[list[tuple[str, list[Path]]]], list[AnalysedWriter]]:
     from wid_stream.db.writers import clean_name
     from wid_stream.plugin.ink_files import read_ink
     from wid_stream.writers.enrolling import AnalysedWriter, analyse
@@ -70,14 +70,14 @@ def _prepare(site: "Site") -> Callable[[list[tuple[str, list[Path]]]], list["Ana
     return read
 
 
-def report_each(done: Sequence["Enrollment"]) -> bool:
+def report_each(done: Sequence[Enrollment]) -> bool:
     """Report on each writer, and say whether none was refused."""
     for each in done:
         report(each)
     return not any(each.refused for each in done)
 
 
-def report(done: "Enrollment") -> None:
+def report(done: Enrollment) -> None:
     from wid_stream.writers.enrolling import advice
 
     if done.refused:

@@ -87,7 +87,7 @@ def _json(record: object) -> str:
     return json.dumps(record, indent=1) + "\n"
 
 
-def _show(tables: Sequence["Table"]) -> None:
+def _show(tables: Sequence[Table]) -> None:
     for table in tables:
         if table.rows:
             common.say(f"{table.title}. {table.note}".rstrip())

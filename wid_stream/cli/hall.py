@@ -204,7 +204,7 @@ def end(name: Name, yes: Yes = False, data: Data = None, config: Config = None) 
     say(f"ended {name}")
 
 
-def _report(site: "Site", name: str, confirmed: "Confirmed") -> None:
+def _report(site: Site, name: str, confirmed: Confirmed) -> None:
     from wid_stream.exams.halls.progress import progress
 
     enrolled_all = report_each(confirmed.enrollments)

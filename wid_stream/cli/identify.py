@@ -55,11 +55,11 @@ def identify(
 
 
 def _judge(
-    timeline: bool, claim: str | None, explain: Path | None, site: "Site"
-) -> Callable[[list["InkFile"]], list[list[dict[str, Any]]]]:
+    timeline: bool, claim: str | None, explain: Path | None, site: Site
+) -> Callable[[list[InkFile]], list[list[dict[str, Any]]]]:
     from wid_stream.results import as_json
 
-    def verdicts_and_alerts(files: list["InkFile"]) -> list[list[dict[str, Any]]]:
+    def verdicts_and_alerts(files: list[InkFile]) -> list[list[dict[str, Any]]]:
         if explain and files:
             explain.write_text(site.explain(files[0], claim, one_writer=not timeline), encoding="utf-8")
         if timeline:

@@ -37,11 +37,11 @@ def inspect(
             warn_of_no_handwriting(name)
 
 
-def _prepare(svg: Path | None, site: "Site") -> Callable[[list["InkFile"]], Iterator[tuple[int, int, str]]]:
+def _prepare(svg: Path | None, site: Site) -> Callable[[list[InkFile]], Iterator[tuple[int, int, str]]]:
     from wid_stream.engine.analysis import read_whole
     from wid_stream.engine.picture import picture, text_of
 
-    def read(files: list["InkFile"]) -> Iterator[tuple[int, int, str]]:
+    def read(files: list[InkFile]) -> Iterator[tuple[int, int, str]]:
         for file, readings in zip(
             files, read_whole(site.installed_toolkit(), [file.drawn for file in files]), strict=True
         ):

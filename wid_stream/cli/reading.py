@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import typer
 
@@ -14,9 +13,6 @@ from wid_stream.cli.sharing import Preparation, shared_out
 from wid_stream.errors import InkError
 from wid_stream.plugin.ink_files import InkFile, read_ink
 from wid_stream.site import Site
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 NO_HANDWRITING = "it holds no handwriting, only drawings or marks"
 FILES_AT_ONCE, BYTES_AT_ONCE = 32, 16 * 2**20
@@ -33,15 +29,15 @@ def share_of_a_batch(file: str | Path) -> float:
     return 0
 
 
-def each_result(
+def each_result[Item, Result](
     site: Site, prepare: Preparation[list[Item], list[Result]], batches: Sequence[list[Item]], description: str
-) -> Generator[tuple[Item, Result], None, None]:
+) -> Generator[tuple[Item, Result]]:
     with shared_out(site, prepare, batches) as results:
         for batch in progress(batches, description):
             yield from zip(batch, next(results), strict=True)
 
 
-def each_file(
+def each_file[Result](
     site: Site, prepare: Preparation[list[InkFile], Iterable[Result]], names: Sequence[str], description: str
 ) -> Iterator[tuple[str, Result]]:
     """A bad file is reported and passed over, and makes the command fail once the others are done."""
@@ -56,7 +52,7 @@ def each_file(
         raise typer.Exit(1)
 
 
-def _reading_first(
+def _reading_first[Result](
     prepare: Preparation[list[InkFile], Iterable[Result]], site: Site
 ) -> Callable[[list[str]], list[Result | InkError]]:
     work = prepare(site)

@@ -61,7 +61,7 @@ def search(
     raise typer.Exit(int(failed))
 
 
-def _sampler(site: "Site") -> Callable[[list["InkFile"]], Iterator["Sample"]]:
+def _sampler(site: Site) -> Callable[[list[InkFile]], Iterator[Sample]]:
     from wid_stream.engine.enrollment import read_samples
 
     return lambda files: read_samples(site.installed_toolkit(), [file.drawn for file in files])

@@ -55,7 +55,7 @@ def _worker_name(http_port: int) -> str:
     return re.sub("[^A-Za-z0-9]", "-", f"{socket.gethostname()}-{http_port}")
 
 
-def _announce(site: "Site", port: int) -> None:
+def _announce(site: Site, port: int) -> None:
     import logging
 
     from wid_stream.console.address import link
@@ -72,7 +72,7 @@ def _announce(site: "Site", port: int) -> None:
 
 
 @asynccontextmanager
-async def running(site: "Site", on_serving: Callable[[int], None] = lambda port: None) -> AsyncIterator["Service"]:
+async def running(site: Site, on_serving: Callable[[int], None] = lambda port: None) -> AsyncIterator[Service]:
     """The daemon, its HTTP server and, if need be, its broker. If one of them fails, so does the block."""
     import asyncio
 

@@ -10,16 +10,14 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from wid_stream.cores import cores
 from wid_stream.errors import UserError
 from wid_stream.settings import Settings
 from wid_stream.site import Site
 
-Batch = TypeVar("Batch")
-Result = TypeVar("Result")
-Preparation: TypeAlias = Callable[[Site], Callable[[Batch], Result]]
+type Preparation[Batch, Result] = Callable[[Site], Callable[[Batch], Result]]
 """Gives the function that works on a batch, in each process. It must pickle, as must batches and results."""
 
 BATCHES_A_WORKER = 2  # with fewer, it would not earn its start
@@ -28,7 +26,9 @@ AHEAD = 4  # batches for each worker whose results may wait in memory
 
 
 @contextmanager
-def shared_out(site: Site, prepare: Preparation[Batch, Result], batches: Sequence[Batch]) -> Iterator[Iterator[Result]]:
+def shared_out[Batch, Result](
+    site: Site, prepare: Preparation[Batch, Result], batches: Sequence[Batch]
+) -> Iterator[Iterator[Result]]:
     """Each batch's result, in order. An error is raised in place of its batch's result, wherever it arose."""
     workers = min(cores(), len(batches) // BATCHES_A_WORKER, MOST_WORKERS)
     if workers < 2 or site.in_memory:

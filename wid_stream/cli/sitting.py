@@ -200,7 +200,7 @@ def delete(name: Name, yes: Yes = False, data: Data = None, config: Config = Non
     say(f"deleted {name}")
 
 
-def _report(name: str, data: Path | None, config: Path | None) -> "SittingReport":
+def _report(name: str, data: Path | None, config: Path | None) -> SittingReport:
     from wid_stream.exams.report import sitting_report
 
     return sitting_report(open_site(data, config), name)

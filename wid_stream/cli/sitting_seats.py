@@ -99,7 +99,7 @@ def remove(name: Name, candidate: str, data: Data = None, config: Config = None)
     say(f"removed {candidate}")
 
 
-def _with_warnings(change: Callable[[bool], "SeatChange"], yes: bool) -> None:
+def _with_warnings(change: Callable[[bool], SeatChange], yes: bool) -> None:
     """A person at a terminal is asked first. A script is only warned, since the change shows and can be undone."""
     warnings = change(True).warnings
     for warning in warnings:

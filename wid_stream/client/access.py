@@ -62,7 +62,7 @@ class Address(NamedTuple):
     websocket_path: str | None
 
 
-def broker_addresses(settings: "Settings") -> list[Address]:
+def broker_addresses(settings: Settings) -> list[Address]:
     """The setting `broker`, with each scheme's usual port filled in."""
     if len({url.scheme.startswith("ws") for url in settings.broker}) > 1:
         raise UserError("reach all of a broker's nodes by WebSocket, or none")
@@ -74,7 +74,7 @@ def broker_addresses(settings: "Settings") -> list[Address]:
     return addresses
 
 
-def broker_nodes(settings: "Settings", pen: str | None = None) -> list[Access]:
+def broker_nodes(settings: Settings, pen: str | None = None) -> list[Access]:
     """How to reach each node of the broker. With a password and no `broker_user`, the user is that of `pen`."""
     if not settings.broker:
         return [_embedded(settings, as_pen=bool(pen))]
@@ -90,7 +90,7 @@ def broker_nodes(settings: "Settings", pen: str | None = None) -> list[Access]:
     return nodes
 
 
-def _embedded(settings: "Settings", as_pen: bool) -> Access:
+def _embedded(settings: Settings, as_pen: bool) -> Access:
     """A pen needs no password there, and may be run by a user who cannot read it."""
     file = settings.data / EMBEDDED_PASSWORD
     if as_pen or not file.exists():
@@ -98,12 +98,12 @@ def _embedded(settings: "Settings", as_pen: bool) -> Access:
     return Access(settings.embedded_host, settings.embedded_port, DAEMON, read_secret(file))
 
 
-def _tls(settings: "Settings") -> ssl.SSLContext:
+def _tls(settings: Settings) -> ssl.SSLContext:
     """The broker's certificate and name are always verified."""
     try:
         context = ssl.create_default_context(cafile=settings.broker_ca)
         if settings.broker_ca:
-            # From Python 3.13 on, this flag refuses an authority with no key usage, as Mosquitto's recipe makes it.
+            # This flag refuses an authority with no key usage, as Mosquitto's recipe makes it.
             context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if settings.broker_certificate:
             context.load_cert_chain(settings.broker_certificate, settings.broker_key, "")

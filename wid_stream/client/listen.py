@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import aiomqtt
 
@@ -13,10 +13,9 @@ from wid_stream.errors import UserError
 from wid_stream.wire import Topics
 
 Heard = AsyncIterator[tuple[str, dict[str, Any]]]
-Result = TypeVar("Result")
 
 
-def run_client(work: Coroutine[Any, Any, Result]) -> Result:
+def run_client[Result](work: Coroutine[Any, Any, Result]) -> Result:
     """`asyncio.run` for code that uses aiomqtt, which cannot work on the default event loop of Windows."""
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
         return runner.run(work)

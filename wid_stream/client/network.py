@@ -31,7 +31,7 @@ class NetworkThread(threading.Thread):
         while not self._stopping.is_set():
             try:
                 self._client.reconnect()
-            except (OSError, paho.WebsocketConnectionError):
+            except OSError, paho.WebsocketConnectionError:
                 self._on_failure()
             else:
                 while (connection := self._client.socket()) and not self._stopping.is_set():

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 
@@ -12,8 +11,6 @@ from wid_stream.console.web_pens import WebPens
 from wid_stream.daemon.port import DaemonPort
 from wid_stream.db.tokens import Token
 from wid_stream.site import Site
-
-Result = TypeVar("Result")
 
 FOLLOW_WITHIN, FOLLOW_STEP = 2.0, 0.04  # seconds
 
@@ -34,15 +31,15 @@ class Backend:
         """The site, with this token's name in the audit log."""
         return self.site.acting_as(token.actor)
 
-    async def change(self, token: Token, work: Callable[[Site], Result]) -> Result:
+    async def change[Result](self, token: Token, work: Callable[[Site], Result]) -> Result:
         """Run a use case that changes the store, as this token."""
         return await self._followed(lambda: work(self.site_of(token)))
 
-    async def read_ink(self, work: Callable[[], Result]) -> Result:
+    async def read_ink[Result](self, work: Callable[[], Result]) -> Result:
         async with self.reading:
             return await run_in_threadpool(work)
 
-    async def _followed(self, work: Callable[[], Result]) -> Result:
+    async def _followed[Result](self, work: Callable[[], Result]) -> Result:
         """Answers once the daemon has caught up, so that the very next stroke meets the change."""
         result, revision = await run_in_threadpool(lambda: (work(), self.store.revision()))
         for _ in range(round(FOLLOW_WITHIN / FOLLOW_STEP)):

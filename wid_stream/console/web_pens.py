@@ -68,7 +68,7 @@ class WebPens:
             pass
         except* Dismissal as dismissals:
             await dismiss(socket, *dismissals.exceptions[0].args)
-        except* (msgspec.DecodeError, RecursionError, TimeoutError):
+        except* msgspec.DecodeError, RecursionError, TimeoutError:
             await dismiss(socket, MALFORMED, "send JSON: first the pen and its token, and then ink")
         except* DATABASE_ERRORS:
             await dismiss(socket, UNAVAILABLE, "the store cannot be used")
@@ -123,12 +123,12 @@ class WebPens:
         finally:
             self._depart(pen, stored)
 
-    def _arrive(self, pen: "WebPen") -> None:
+    def _arrive(self, pen: WebPen) -> None:
         self.connected[pen.id].add(pen)
         self._finished.discard((pen.id, pen.device))
         self.port.cut_off.discard(pen.id)
 
-    def _depart(self, pen: "WebPen", stored: bool) -> None:
+    def _depart(self, pen: WebPen, stored: bool) -> None:
         self.connected[pen.id].discard(pen)
         if self.enrollment_on(pen.id) and all(each.device != pen.device for each in self.connected[pen.id]):
             if stored:

@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 from wid_stream import blobs
 from wid_stream.daemon.backlog import Backlog
@@ -12,7 +12,7 @@ from wid_stream.daemon.streams import Result, Span
 from wid_stream.db.database import Database
 from wid_stream.db.evidence import Evidence
 from wid_stream.db.sessions import StoredStroke
-from wid_stream.db.snapshots import Snapshot, Summary
+from wid_stream.db.snapshots import SessionSummary, Snapshot, WatchSummary
 from wid_stream.engine.advance import Job
 from wid_stream.engine.outcomes import Decision, Finding, Outcome
 from wid_stream.engine.session import Session
@@ -21,10 +21,9 @@ from wid_stream.engine.watch import Watch
 from wid_stream.errors import InkError
 
 log = logging.getLogger(__name__)
-EngineState = TypeVar("EngineState", Session, Watch)
 
 
-class Analysis(ABC, Generic[EngineState, Summary]):
+class Analysis[EngineState: (Session, Watch), Summary: (SessionSummary, WatchSummary)](ABC):
     """The analysis of one stream. The analyst calls `begin_round`, runs the job, and calls `end_round`."""
 
     STEPS_A_SNAPSHOT: ClassVar[int]

@@ -183,7 +183,7 @@ class DriftMonitor:
 
     def _report_changes(self, before: set[DriftCause]) -> None:
         causes = {each.cause: each for each in self.notices}
-        for cause in get_args(DriftCause):
+        for cause in get_args(DriftCause.__value__):
             self._metrics.drift.labels(cause).set(cause in causes)
             if cause in causes and cause not in before:
                 log.warning("%s: %s", causes[cause].seen, causes[cause].advice, extra={"cause": cause})

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
 
 import msgspec
 import paho.mqtt.client as paho
@@ -12,7 +11,7 @@ from wid_stream.daemon.outbox import pens_copy
 from wid_stream.db.directory import Directory
 from wid_stream.wire import Topics
 
-Listener: TypeAlias = Callable[[str, bytes], None]  # is given `ack`, `error` or `verdict`, and the JSON
+type Listener = Callable[[str, bytes], None]  # is given `ack`, `error` or `verdict`, and the JSON
 
 LEAVES = ("ack", "error", "writer")
 

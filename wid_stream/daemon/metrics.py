@@ -11,7 +11,7 @@ from wid_stream.engine.outcomes import FindingKind, State
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 
-ALERTS = (*get_args(FindingKind), "seat_swap")
+ALERTS = (*get_args(FindingKind.__value__), "seat_swap")
 REFUSALS = (
     *("bad_pen", "bad_message", "bad_stroke", "too_large", "session_ended", "conflict", "shared_pen"),
     *("too_fast", "too_far_ahead", "too_many_sessions", "overloaded", "misrouted", "plugin_failed", "set_aside"),
@@ -46,10 +46,14 @@ class Metrics:
             "time_to_verdict_seconds", "From the first stroke to a name or `unknown`", 5, 10, 20, 40, 80, 160, 320, 640
         )
         # Every series begins at 0: Prometheus sees no rise in one that begins at 1.
-        for labelled, labels in ((self.verdicts, get_args(State)), (self.alerts, ALERTS), (self.refusals, REFUSALS)):
+        for labelled, labels in (
+            (self.verdicts, get_args(State.__value__)),
+            (self.alerts, ALERTS),
+            (self.refusals, REFUSALS),
+        ):
             for label in labels:
                 labelled.labels(label)
-        for cause in get_args(DriftCause):
+        for cause in get_args(DriftCause.__value__):
             self.drift.labels(cause)
 
     def gauge(self, name: str, meaning: str, read: Callable[[], float]) -> None:

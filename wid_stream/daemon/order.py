@@ -1,10 +1,6 @@
 """Puts one session's strokes in order: drops repeats, holds what came early, and remembers gaps."""
 
-from typing import Generic, TypeVar
-
 import msgspec
-
-Item = TypeVar("Item")
 
 MOST_AHEAD, MOST_BYTES_AHEAD = 5000, 4 * 2**20
 MOST_GAPS = 1000
@@ -48,7 +44,7 @@ class Arrivals(msgspec.Struct):
         return False
 
 
-class Order(Generic[Item]):
+class Order[Item]:
     """The strokes that wait for earlier ones, each with its size in bytes."""
 
     def __init__(self, arrivals: Arrivals) -> None:

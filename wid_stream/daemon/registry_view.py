@@ -19,7 +19,7 @@ class RegistryView:
     galleries: dict[str, Gallery]  # by recognizer
 
     @classmethod
-    def read(cls, site: Site) -> "RegistryView":
+    def read(cls, site: Site) -> RegistryView:
         """The registry as it stands."""
         directory = read_directory(site.store)
         return cls(site, directory, {name: site.galleries(name).follow() for name in _recognizers(site, directory)})

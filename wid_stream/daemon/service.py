@@ -7,7 +7,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from functools import partial
-from typing import TypeVar
 
 from prometheus_client import generate_latest
 
@@ -31,7 +30,6 @@ from wid_stream.site import Site
 from wid_stream.wire import Topics, partition_of
 
 log = logging.getLogger(__name__)
-Result = TypeVar("Result")
 
 # All in seconds. A beat is one reading of the sockets, and one commit.
 BEAT, SHORTEST_BEAT = 0.09, 0.005
@@ -253,7 +251,7 @@ class Service:
             await asyncio.sleep(CHORE_EVERY)
             await self._try(thread, chore)
 
-    async def _try(self, thread: str, work: Callable[[], Result]) -> Result | None:
+    async def _try[Result](self, thread: str, work: Callable[[], Result]) -> Result | None:
         """Run work that will be tried again if the store fails it. Until then, that shows in the health."""
         try:
             result = await self._in_thread(thread, work)
@@ -265,7 +263,7 @@ class Service:
         self._faults.pop(thread, None)
         return result
 
-    async def _in_thread(self, thread: str, work: Callable[[], Result]) -> Result:
+    async def _in_thread[Result](self, thread: str, work: Callable[[], Result]) -> Result:
         """On cancellation the work is finished first, so that nothing is left half done behind the stop."""
         future = asyncio.get_running_loop().run_in_executor(self._threads[thread], work)
         try:

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Mapping
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
@@ -17,7 +17,7 @@ LINGER = 120.0  # seconds for which a finished session is shown
 STALE = 6.0  # seconds for which another worker's last status is believed
 CONSOLE_PEN = "console-"  # begins the id of an administrator's pad, the only pen that is shown its candidates
 
-DriftCause: TypeAlias = Literal["site_capture", "pen_capture", "unknown_rate"]
+type DriftCause = Literal["site_capture", "pen_capture", "unknown_rate"]
 
 
 class Drift(msgspec.Struct, frozen=True):

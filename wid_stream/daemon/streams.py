@@ -6,7 +6,7 @@ the old one are known for what they are.
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -42,8 +42,8 @@ class EnrollmentStream:
     key: int
 
 
-WatchStream: TypeAlias = SeatStream | EnrollmentStream
-Stream: TypeAlias = SessionStream | WatchStream
+type WatchStream = SeatStream | EnrollmentStream
+type Stream = SessionStream | WatchStream
 
 
 class Span(NamedTuple):
@@ -61,7 +61,7 @@ class Command(Enum):
 
 
 # A stream's first request is the snapshot from which it goes on.
-Request: TypeAlias = tuple[Stream, Snapshot[Any] | Step | Span | Command]
+type Request = tuple[Stream, Snapshot[Any] | Step | Span | Command]
 
 
 class TurnProgress(NamedTuple):
@@ -105,4 +105,4 @@ class WatchResult(msgspec.Struct, frozen=True, gc=False):
     likely: int | None  # the present guess at whose the other hand is
 
 
-Result: TypeAlias = SessionResult | WatchResult
+type Result = SessionResult | WatchResult

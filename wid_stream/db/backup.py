@@ -122,7 +122,7 @@ def _archive(source: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(source) as archive:
             yield archive
-    except (zipfile.BadZipFile, KeyError):
+    except zipfile.BadZipFile, KeyError:
         raise UserError(f"{source} is not a whole backup made by `wid-stream backup`") from None
 
 

@@ -8,14 +8,14 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import sqlalchemy as sql
 
 from wid_stream.errors import UserError
 
-Connection: TypeAlias = sql.Connection  # for code outside this package, which only hands one on
-Transaction: TypeAlias = AbstractContextManager[Connection]
+type Connection = sql.Connection  # for code outside this package, which only hands one on
+type Transaction = AbstractContextManager[Connection]
 
 # What a database raises when it is down, busy, full or damaged. `cause_of` words one for the user.
 DATABASE_ERRORS = (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error)

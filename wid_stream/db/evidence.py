@@ -27,7 +27,7 @@ class EvidenceKind(StrEnum):
     RULING = "ruling"  # no ink: a review or a spot check, at the place where the watch was told of it
 
     @classmethod
-    def of_stroke(cls, ink: bytes | None, counts: bool) -> "EvidenceKind":
+    def of_stroke(cls, ink: bytes | None, counts: bool) -> EvidenceKind:
         """The kind of a stroke that is to become evidence."""
         if not ink:
             return cls.REFUSED

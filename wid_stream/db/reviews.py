@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import sqlalchemy as sql
 
@@ -10,7 +10,7 @@ from wid_stream.db.database import new_key
 from wid_stream.db.schema import reviews, sittings, spot_checks, watches
 from wid_stream.db.store import Edit
 
-SpotOutcome: TypeAlias = Literal["match", "differ", "undecided", "abandoned"]
+type SpotOutcome = Literal["match", "differ", "undecided", "abandoned"]
 
 
 class Review(NamedTuple):

@@ -5,7 +5,7 @@ import time
 import zlib
 from collections.abc import Collection, Sequence
 from pathlib import PurePath
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -17,7 +17,7 @@ from wid_stream.db.schema import analyses, samples
 from wid_stream.ink.stroke import Ink, Stroke
 
 # A check found it unlike the writer's others; it was merged in although the hands differed; a person vouched for it.
-Mark: TypeAlias = Literal["unlike", "merged_unlike", "kept"]
+type Mark = Literal["unlike", "merged_unlike", "kept"]
 DOUBTS: tuple[Mark, ...] = ("unlike", "merged_unlike")
 
 

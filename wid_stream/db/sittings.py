@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import sqlalchemy as sql
 
@@ -13,7 +13,7 @@ from wid_stream.db.schema import history, placements, sittings, watches, writers
 from wid_stream.db.store import Edit
 from wid_stream.errors import UserError
 
-SittingState: TypeAlias = Literal["planned", "open", "closed"]
+type SittingState = Literal["planned", "open", "closed"]
 
 
 class Sitting(NamedTuple):

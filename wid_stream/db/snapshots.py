@@ -3,7 +3,7 @@
 import logging
 import zlib
 from collections.abc import Collection
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 import sqlalchemy as sql
@@ -74,10 +74,7 @@ class WatchSummary(msgspec.Struct, frozen=True, omit_defaults=True):
         return WatchState.CONFIRMED if self.confirmed else WatchState.WATCHED
 
 
-Summary = TypeVar("Summary", SessionSummary, WatchSummary)
-
-
-class Snapshot(msgspec.Struct, Generic[Summary], frozen=True):
+class Snapshot[Summary: (SessionSummary, WatchSummary)](msgspec.Struct, frozen=True):
     """A stream's state after the steps before `cursor`. Only the models of `version` can go on from `content`."""
 
     summary: Summary
@@ -95,7 +92,9 @@ class Snapshot(msgspec.Struct, Generic[Summary], frozen=True):
 _SNAPSHOT = sql.select(snapshots).where(snapshots.c.stream_id == sql.bindparam("stream"))
 
 
-def read_snapshot(journal: Database, stream: int, kind: type[Summary]) -> Snapshot[Summary]:
+def read_snapshot[Summary: (SessionSummary, WatchSummary)](
+    journal: Database, stream: int, kind: type[Summary]
+) -> Snapshot[Summary]:
     """The stream's last snapshot, without whatever is damaged; or, if it has none, its beginning."""
     if not (rows := journal.rows(_SNAPSHOT, stream=stream)):
         return Snapshot(kind())
@@ -117,7 +116,7 @@ def read_watch_summaries(journal: Database, watches: Collection[int]) -> dict[in
     return found
 
 
-def _summary(stored: bytes, kind: type[Summary]) -> Summary | None:
+def _summary[Summary: (SessionSummary, WatchSummary)](stored: bytes, kind: type[Summary]) -> Summary | None:
     try:
         return blobs.load(stored, kind)
     except blobs.DAMAGE:

@@ -75,7 +75,7 @@ class Store:
         self.rebuilding = postgres.RebuildingLock(shared) if shared else FileLock(folder / "rebuild.lock", mode=0o600)
 
     @classmethod
-    def of(cls, settings: Settings) -> "Store":
+    def of(cls, settings: Settings) -> Store:
         """The store that the settings name, which is made if there is none."""
         if not settings.database:
             return cls(settings.data)
@@ -168,5 +168,5 @@ def system_user() -> str:
     """The name of whoever runs the program."""
     try:
         return os.environ.get("SUDO_USER") or getpass.getuser()
-    except (KeyError, OSError):  # a container may run under a number that has no name
+    except KeyError, OSError:  # a container may run under a number that has no name
         return f"user {os.getuid()}"

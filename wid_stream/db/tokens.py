@@ -6,7 +6,7 @@ Only digests are stored, so a secret is seen once, when it is made.
 import hashlib
 import secrets
 import time
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import sqlalchemy as sql
 
@@ -16,8 +16,8 @@ from wid_stream.db.store import Store
 from wid_stream.errors import UserError
 from wid_stream.wire import topic_id
 
-Role: TypeAlias = Literal["administrator", "invigilator", "pad", "application"]
-ROLES: tuple[Role, ...] = get_args(Role)
+type Role = Literal["administrator", "invigilator", "pad", "application"]
+ROLES: tuple[Role, ...] = get_args(Role.__value__)
 LONGEST_LABEL = 100
 FIRST_LABEL, FIRST_SECONDS = "first administrator", 3600
 

@@ -5,7 +5,7 @@ E. S. Page, "Continuous inspection schemes", Biometrika 41, 1954.
 
 from collections.abc import Callable, Iterable
 from itertools import accumulate
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import msgspec
 
@@ -16,7 +16,7 @@ from wid_stream.engine.thresholds import Thresholds
 
 MOST_HELD = 50  # pieces
 
-Weigh: TypeAlias = Callable[[list[Statistic]], ScoringTask[tuple[float, list[Answer]]]]
+type Weigh = Callable[[list[Statistic]], ScoringTask[tuple[float, list[Answer]]]]
 """Gives the log-likelihood ratio that some ink is by another hand than the present one, and the answers behind it."""
 
 

@@ -1,15 +1,15 @@
 """The account of a watch's ink: what was verified, what was contradicted, and what was neither, and why."""
 
 from collections.abc import Container, Iterable, Mapping
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
 from wid_stream.engine.statistic import Kind
 
-Standing: TypeAlias = Literal["verified", "contradicted", "unverified"]
-Cause: TypeAlias = Literal[
+type Standing = Literal["verified", "contradicted", "unverified"]
+type Cause = Literal[
     "pending",  # too recent to have been checked
     "weak_match",  # it matches neither well enough to verify nor badly enough to alert
     "manner_not_enrolled",  # the profile has no writing of this manner
@@ -29,7 +29,7 @@ class Coverage(msgspec.Struct, frozen=True):
     unverified: int = 0
 
     @classmethod
-    def of(cls, stretches: Iterable["Stretch"]) -> "Coverage":
+    def of(cls, stretches: Iterable[Stretch]) -> Coverage:
         """The totals of a strip."""
         totals = dict.fromkeys(cls.__struct_fields__, 0)
         for stretch in stretches:

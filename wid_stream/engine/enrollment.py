@@ -32,7 +32,7 @@ class Sample(msgspec.Struct, frozen=True):
     lead_pieces: Floats
 
     @classmethod
-    def of(cls, toolkit: Toolkit, pieces: Sequence[Statistic]) -> "Sample":
+    def of(cls, toolkit: Toolkit, pieces: Sequence[Statistic]) -> Sample:
         """Sum one sample's pieces into stretches, each of one kind."""
         pieces = [piece for piece in pieces if piece.characters]
         stretches = []

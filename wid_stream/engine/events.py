@@ -1,7 +1,5 @@
 """What people decide about a watch's ink, which the watch must take into account from then on."""
 
-from typing import TypeAlias
-
 import msgspec
 
 from wid_stream.ink.stroke import Drawn
@@ -25,4 +23,4 @@ class MatchedSpotCheck(msgspec.Struct, frozen=True, tag=True):
     sample: list[Drawn]
 
 
-WatchEvent: TypeAlias = Review | MatchedSpotCheck
+type WatchEvent = Review | MatchedSpotCheck

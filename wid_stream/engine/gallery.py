@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate, chain, compress, pairwise
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -17,8 +17,6 @@ from wid_stream.engine.profile_rows import Index, ProfileRows
 from wid_stream.engine.statistic import Kind, Statistic
 from wid_stream.engine.toolkit import PluginError, Toolkit, checked, isolating, table_of
 from wid_stream.engine.traits import Traits
-
-Result = TypeVar("Result")
 
 COVERED = 80  # characters of a kind that a profile needs before ink of that kind can count against it
 STYLE_COST = 1.0
@@ -39,7 +37,7 @@ class SiteFit(msgspec.Struct, frozen=True):
     writers: int
 
     @classmethod
-    def of(cls, toolkit: Toolkit, writers: Sequence[Sequence[Floats]]) -> "SiteFit":
+    def of(cls, toolkit: Toolkit, writers: Sequence[Sequence[Floats]]) -> SiteFit:
         """`writers` holds, for each writer and matcher, the statistics of some stretches of ink."""
         fits = [
             checked(matcher, partial(matcher.fit, [own[index] for own in writers]), lambda _: True)
@@ -73,7 +71,7 @@ class ScoredPairs(NamedTuple):
     priors: Floats
 
 
-ScoringTask: TypeAlias = Generator[list[Question], list[Answer], Result]
+type ScoringTask[Result] = Generator[list[Question], list[Answer], Result]
 """Reasoning that pauses for answers, so that many pens' questions are scored in one batch."""
 
 
@@ -96,14 +94,14 @@ class Gallery:
     covering: dict[Kind, frozenset[int]]  # the writers whose profile has each kind of writing
 
     @classmethod
-    def empty(cls, toolkit: Toolkit, fit: SiteFit, weights: Floats | None) -> "Gallery":
+    def empty(cls, toolkit: Toolkit, fit: SiteFit, weights: Floats | None) -> Gallery:
         whole, real = np.empty(0, dtype=int), np.empty(0)
         matcher_rows = [ProfileRows([]) for _ in toolkit.matchers]
         index = Index(toolkit.matchers[0], fit.fits[0], matcher_rows[0])
         covering = dict.fromkeys(Kind, frozenset[int]())
         return cls(toolkit, fit, weights, 0, whole, whole, real, real, [], matcher_rows, index, {}, covering)
 
-    def updated(self, profiles: Sequence[Profile], keep: Collection[int] | None = None) -> "Gallery":
+    def updated(self, profiles: Sequence[Profile], keep: Collection[int] | None = None) -> Gallery:
         """With these profiles added or replaced and, if `keep` is given, without any other writer that it lacks."""
         kept = ~np.isin(self.owners, [profile.writer for profile in profiles])
         if keep is not None:
@@ -113,7 +111,7 @@ class Gallery:
         if kept.sum() + len(styles) > CROWD:
             matcher_rows = [stored_rows.compacted() for stored_rows in matcher_rows]
         for batch in in_batches(styles, 128):
-            matcher_rows = list(map(ProfileRows.extended, matcher_rows, self._project(batch)))
+            matcher_rows = list(map(ProfileRows.extended, matcher_rows, self._project(batch), strict=True))
 
         def joined(old: np.ndarray, new: Sequence[float]) -> np.ndarray:
             return np.concatenate([old[kept], np.array(new, dtype=old.dtype)])
@@ -135,7 +133,7 @@ class Gallery:
             covering={kind: frozenset(owners[ample & (kinds == kind)].tolist()) for kind in Kind},
         )
 
-    def edition(self, number: int, weights: Floats | None) -> "Gallery":
+    def edition(self, number: int, weights: Floats | None) -> Gallery:
         return replace(self, number=number, weights=weights)
 
     def styles_of(self, writer: int) -> list[str]:
@@ -192,8 +190,8 @@ class Gallery:
         table = features(np.array(scores, dtype=float).T, owners, cohorts, conditions, self.weights, rows >= enrolled)
         return ScoredPairs(spans, owners, table, priors)
 
-    def run_batched(self, tasks: Iterable[ScoringTask[Result]]) -> list[Result]:
-        """Run the inquiries to their ends, side by side. A plugin's fault is raised in the one that met it."""
+    def run_batched[Result](self, tasks: Iterable[ScoringTask[Result]]) -> list[Result]:
+        """Run the tasks to their ends, side by side. A plugin's fault is raised in the one that met it."""
         running = dict(enumerate(tasks))
         results: dict[int, Result] = {}
         replies: dict[int, Any] = dict.fromkeys(running)
@@ -264,7 +262,9 @@ def _priors(profile: Profile) -> list[float]:
 def _rows_of(owners: Ints) -> dict[int, range]:
     """A writer's rows lie together."""
     writers, firsts, counts = np.unique(owners, return_index=True, return_counts=True)
-    return dict(zip(writers.tolist(), map(range, firsts.tolist(), (firsts + counts).tolist()), strict=True))
+    return dict(
+        zip(writers.tolist(), map(range, firsts.tolist(), (firsts + counts).tolist(), strict=True), strict=True)
+    )
 
 
 def _spans(lengths: list[int]) -> list[slice]:

@@ -9,7 +9,6 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import accumulate
 from math import prod
-from typing import TypeAlias
 
 from wid_stream.ink.piece import Letter
 
@@ -22,7 +21,7 @@ class Kind(IntEnum):
     FIGURES = 2  # numbers and formulas
 
 
-Belief: TypeAlias = tuple[float, ...]
+type Belief = tuple[float, ...]
 """A probability for each kind."""
 
 AT_FIRST: Belief = (0.9, 0.05, 0.05)

@@ -38,18 +38,18 @@ class Description(NamedTuple):
     even_share: float
 
     @classmethod
-    def of(cls, statistic: Statistic) -> "Description":
+    def of(cls, statistic: Statistic) -> Description:
         """The description of ink that has been read."""
         return cls.from_counts(statistic.kind, statistic.characters, statistic.traits)
 
     @classmethod
-    def of_styles(cls, gallery: Gallery, writer: int) -> list["Description"]:
+    def of_styles(cls, gallery: Gallery, writer: int) -> list[Description]:
         """One for each style in an enrolled writer's profile."""
         rows = gallery.rows_of.get(writer, ())
         return [cls.from_counts(Kind(gallery.kinds[row]), gallery.sizes[row], gallery.traits[row]) for row in rows]
 
     @classmethod
-    def from_counts(cls, kind: Kind, characters: float, traits: Traits) -> "Description":
+    def from_counts(cls, kind: Kind, characters: float, traits: Traits) -> Description:
         """The description of ink with these counts."""
         characters = max(characters, 1)
         return cls(kind, traits.joins / characters, traits.steps / characters, traits.even_steps / max(traits.steps, 1))
@@ -61,13 +61,13 @@ class Description(NamedTuple):
             return Manner.JOINED if self.joined_share >= JOINED_SHARE else Manner.PRINT
         return Manner.CAPITALS if self.kind is Kind.CAPITALS else Manner.FIGURES
 
-    def written_like(self, other: "Description") -> bool:
+    def written_like(self, other: Description) -> bool:
         """Whether the two are in much the same manner. Many hands lie between print and joined."""
         if self.kind is not other.kind:
             return False
         return self.kind is not Kind.TEXT or abs(self.joined_share - other.joined_share) < OTHER_MANNER
 
-    def captured_like(self, other: "Description") -> bool:
+    def captured_like(self, other: Description) -> bool:
         """Whether the points lie much alike in the two, as they do from one app on one tablet."""
         fewer, more = sorted([self.steps_per_character, other.steps_per_character])
         return more <= OTHER_SAMPLING * fewer and abs(self.even_share - other.even_share) < OTHER_EVENNESS

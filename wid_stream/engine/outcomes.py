@@ -1,15 +1,15 @@
 """What the engine concludes. Writers are surrogate keys here: names are added only on the way out."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
 from wid_stream.engine.coverage import Coverage
 from wid_stream.engine.ranking import Candidate
 
-State: TypeAlias = Literal["insufficient", "provisional", "identified", "unknown"]
-FindingKind: TypeAlias = Literal["other_hand_from_start", "other_hand_midway", "right_hand_returned"]
-Note: TypeAlias = Literal["manner_not_enrolled", "capture_changed"]
+type State = Literal["insufficient", "provisional", "identified", "unknown"]
+type FindingKind = Literal["other_hand_from_start", "other_hand_midway", "right_hand_returned"]
+type Note = Literal["manner_not_enrolled", "capture_changed"]
 
 
 class Decision(msgspec.Struct, frozen=True, tag=True):
@@ -57,4 +57,4 @@ class Fault(msgspec.Struct, frozen=True, tag=True):
     detail: str
 
 
-Outcome: TypeAlias = Decision | Finding | Transcript | Fault
+type Outcome = Decision | Finding | Transcript | Fault

@@ -24,13 +24,13 @@ class ProfileRows:
     rows: list[np.ndarray]
     compact: bool = False
 
-    def only(self, kept: Flags) -> "ProfileRows":
+    def only(self, kept: Flags) -> ProfileRows:
         return ProfileRows(list(compress(self.rows, kept.tolist())), self.compact)
 
-    def compacted(self) -> "ProfileRows":
+    def compacted(self) -> ProfileRows:
         return self if self.compact else ProfileRows([_halved(row) for row in self.rows], compact=True)
 
-    def extended(self, rows: Floats) -> "ProfileRows":
+    def extended(self, rows: Floats) -> ProfileRows:
         return ProfileRows(self.rows + [row.copy() for row in self.as_stored(rows)], self.compact)
 
     def as_stored(self, rows: Floats) -> np.ndarray:
@@ -51,7 +51,7 @@ class Index:
     stored_rows: ProfileRows
     blocks: Sequence[Callable[[Floats], Floats]] = ()
 
-    def updated(self, kept: Flags, stored_rows: ProfileRows) -> "Index":
+    def updated(self, kept: Flags, stored_rows: ProfileRows) -> Index:
         """`stored_rows` holds the kept rows, then the new ones. Full blocks before the first gap stay as they are."""
         whole = int(kept.cumprod().sum()) // BLOCK if stored_rows.compact == self.stored_rows.compact else 0
         rows = range(len(stored_rows.rows))

@@ -1,14 +1,14 @@
 """Outcomes as the messages that consumers read. They hold writers' keys until `named` is applied."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
 from wid_stream.engine.outcomes import Decision, Finding
 from wid_stream.wire import iso_time
 
-Body: TypeAlias = dict[str, Any]
+type Body = dict[str, Any]
 
 LATE = 60.0  # seconds between writing and arriving
 

@@ -19,11 +19,11 @@ class Statistic(msgspec.Struct, frozen=True, gc=False):
     values: Floats = msgspec.field(name="statistic")  # its name in stored profiles
     traits: Traits = Traits()
 
-    def __add__(self, other: "Statistic") -> "Statistic":
+    def __add__(self, other: Statistic) -> Statistic:
         characters = self.characters + other.characters
         return Statistic(self.kind, characters, self.values + other.values, self.traits + other.traits)
 
-    def __sub__(self, other: "Statistic") -> "Statistic":
+    def __sub__(self, other: Statistic) -> Statistic:
         characters = self.characters - other.characters
         return Statistic(self.kind, characters, self.values - other.values, self.traits - other.traits)
 

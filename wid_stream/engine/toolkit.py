@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,9 +14,6 @@ from wid_stream.ink.orientation import ORIENTATIONS
 from wid_stream.ink.piece import Letter, Piece
 from wid_stream.plugin.discovery import Plugins
 from wid_stream.plugin.roles import Adaptable, Look, Matcher, Part, Recognizer, Screen
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 DEFAULT_MATCHERS = ("style", "letters")
 ANALYSIS_VERSION = 2  # raised when pieces or frames change, so that stored statistics are rebuilt
@@ -45,11 +41,11 @@ class Toolkit:
         matchers: Sequence[str] = DEFAULT_MATCHERS,
         recognizer: str = "neural",
         screen: str = "neural",
-    ) -> "Toolkit":
+    ) -> Toolkit:
         chosen = tuple(plugins.matchers[name] for name in matchers)
         return cls(plugins.screens[screen], plugins.recognizers[recognizer], chosen)
 
-    def adapted(self, key: int, files: Mapping[str, bytes]) -> "Toolkit":
+    def adapted(self, key: int, files: Mapping[str, bytes]) -> Toolkit:
         """With an adaptation's model files. It has a name of its own, so that both galleries can be stored."""
         matchers = tuple(each.with_files(files) if isinstance(each, Adaptable) else each for each in self.matchers)
         return replace(self, matchers=matchers, adaptation=key)
@@ -87,7 +83,7 @@ class Toolkit:
         return [np.concatenate(rows, dtype=np.float32) for rows in zip(*parts, strict=True)]
 
 
-def checked(part: Part, call: Callable[[], Result], sound: Callable[[Result], object]) -> Result:
+def checked[Result](part: Part, call: Callable[[], Result], sound: Callable[[Result], object]) -> Result:
     try:
         if sound(result := call()):
             return result
@@ -96,7 +92,7 @@ def checked(part: Part, call: Callable[[], Result], sound: Callable[[Result], ob
     raise PluginError(f"the plugin {part.name!r} returned values of the wrong shape or range")
 
 
-def isolating(
+def isolating[Item, Result](
     call: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], at_once: int = BATCH
 ) -> list[Result | PluginError]:
     """Call in batches. When one fails, try its items singly, so that a fault stays with the ink that caused it."""
@@ -117,8 +113,8 @@ def _statistic(matcher: Matcher, pieces: Sequence[Piece]) -> Floats:
     return checked(matcher, lambda: matcher.statistic(pieces), table_of(len(pieces), matcher.width))
 
 
-def _each(sound: Callable[[Piece, Result], bool], pieces: Sequence[Piece], results: Sequence[Result]) -> bool:
-    return len(results) == len(pieces) and all(map(sound, pieces, results))
+def _each[Result](sound: Callable[[Piece, Result], bool], pieces: Sequence[Piece], results: Sequence[Result]) -> bool:
+    return len(results) == len(pieces) and all(map(sound, pieces, results, strict=True))
 
 
 def _sound_look(piece: Piece, look: Look) -> bool:

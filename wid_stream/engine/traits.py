@@ -19,7 +19,7 @@ class Traits(msgspec.Struct, frozen=True, array_like=True, gc=False):
     even_steps: int = 0  # those as long as the one before, as on a coarse grid or a resampled curve
 
     @classmethod
-    def of(cls, piece: Piece) -> "Traits":
+    def of(cls, piece: Piece) -> Traits:
         """The counts for a piece that has its letters."""
         bounds = piece.trace.bounds.tolist()
         strokes = [bisect_right(bounds, letter.spans[0][0]) for letter in piece.letters if letter.spans]
@@ -29,8 +29,8 @@ class Traits(msgspec.Struct, frozen=True, array_like=True, gc=False):
         even = np.abs(lengths[1:] - lengths[:-1]) < EVEN_STEPS_WITHIN * lengths[1:]
         return cls(joins, len(lengths), int(np.count_nonzero(even)))
 
-    def __add__(self, other: "Traits") -> "Traits":
+    def __add__(self, other: Traits) -> Traits:
         return Traits(self.joins + other.joins, self.steps + other.steps, self.even_steps + other.even_steps)
 
-    def __sub__(self, other: "Traits") -> "Traits":
+    def __sub__(self, other: Traits) -> Traits:
         return Traits(self.joins - other.joins, self.steps - other.steps, self.even_steps - other.even_steps)

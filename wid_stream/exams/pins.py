@@ -36,7 +36,7 @@ class Pin(PinnedSettings):
     weights: Floats
 
     @classmethod
-    def of(cls, gallery: Gallery, policy: Policy) -> "Pin":
+    def of(cls, gallery: Gallery, policy: Policy) -> Pin:
         """Pin this gallery's models, fit and calibration."""
         toolkit = gallery.toolkit
         if gallery.weights is None:

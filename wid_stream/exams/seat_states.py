@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
@@ -14,7 +14,7 @@ from wid_stream.exams import mistyped_pens
 from wid_stream.exams.alerts import Episode
 from wid_stream.exams.coverage import UnverifiedStretch
 
-SeatState: TypeAlias = Literal[
+type SeatState = Literal[
     "exempt",
     "mismatched",
     "no pen",

@@ -17,4 +17,4 @@ class Outline(msgspec.Struct, frozen=True, gc=False, array_like=True):
 
 def outlines_of(trace: Trace) -> list[Outline]:
     sides = (side.tolist() for side in trace.boxes())
-    return list(map(Outline, trace.lengths().tolist(), runs_by_stroke(trace), *sides))
+    return list(map(Outline, trace.lengths().tolist(), runs_by_stroke(trace), *sides, strict=True))

@@ -37,7 +37,7 @@ def parts_of(ink: Sequence[Drawn]) -> list[Sequence[Drawn]]:
 
 def _box(drawn: Drawn) -> tuple[float, float, float, float]:
     x, y = drawn.points.real, drawn.points.imag
-    return x.min(), y.min(), x.max(), y.max()
+    return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
 
 def _stays_up(boxes: Floats, number: int) -> bool:

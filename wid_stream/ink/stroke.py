@@ -46,7 +46,7 @@ class Stroke(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     letters: tuple[Label, ...] = ()
 
     @classmethod
-    def through(cls, points: Points) -> "Stroke":
+    def through(cls, points: Points) -> Stroke:
         return cls(points.real.tolist(), points.imag.tolist())
 
     def points(self) -> Points:

@@ -18,11 +18,11 @@ class Trace:
     bounds: Ints
 
     @classmethod
-    def of(cls, strokes: Sequence[Points]) -> "Trace":
+    def of(cls, strokes: Sequence[Points]) -> Trace:
         return cls(np.concatenate(strokes), np.array([0, *accumulate(map(len, strokes))]))
 
     @classmethod
-    def joined(cls, traces: Sequence["Trace"]) -> "Trace":
+    def joined(cls, traces: Sequence[Trace]) -> Trace:
         counts = np.concatenate([[0], *(trace.counts() for trace in traces)])
         return cls(np.concatenate([trace.points for trace in traces]), counts.cumsum())
 
@@ -39,11 +39,11 @@ class Trace:
     def drawn(self) -> list[Drawn]:
         return list(map(Drawn, self.strokes()))
 
-    def part(self, first: int, stop: int) -> "Trace":
+    def part(self, first: int, stop: int) -> Trace:
         bounds = self.bounds[first : stop + 1]
         return Trace(self.points[bounds[0] : bounds[-1]], bounds - bounds[0])
 
-    def moved(self, points: Points) -> "Trace":
+    def moved(self, points: Points) -> Trace:
         return Trace(points, self.bounds)
 
     def steps(self) -> Points:
@@ -54,7 +54,8 @@ class Trace:
         return steps
 
     def lengths(self) -> Floats:
-        return np.add.reduceat(np.abs(self.steps()), self.bounds[:-1])
+        lengths: Floats = np.add.reduceat(np.abs(self.steps()), self.bounds[:-1])
+        return lengths
 
     def boxes(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Left, top, right and bottom of each stroke."""

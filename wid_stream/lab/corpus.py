@@ -32,7 +32,7 @@ def read_packed(path: Path) -> list[Page]:
     """The pages of a corpus that is packed as .npz."""
     try:
         return _unpack(path)
-    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
+    except ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile:
         raise InkError(f"{path} is neither a folder of writers nor a corpus packed as .npz") from None
 
 

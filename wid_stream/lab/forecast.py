@@ -65,7 +65,7 @@ def fitted_weights(toolkit: Toolkit, everyone: Sequence[Writer]) -> Floats:
 
     def sites() -> Iterator[MockSite]:
         for size in (1, 1, 2, 3, 6, 12, 25, 50) * 3:
-            drawn = [everyone[index] for index in random.permutation(len(everyone))[: 2 * size + 2]]
+            drawn = [everyone[index] for index in random.permutation(len(everyone))[: 2 * size + 2].tolist()]
             members = min(size, len(drawn) // 2)
             yield MockSite(drawn[:members], drawn[members:], np.exp(random.uniform(np.log(80), np.log(900))))
 

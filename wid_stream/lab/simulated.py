@@ -62,7 +62,7 @@ class SimulatedWriter:
                     times = clock + np.arange(len(points)) * 1000 / HZ
                     strokes.append(Stroke(points.real.round(1).tolist(), points.imag.round(1).tolist(), times.tolist()))
                     clock = times[-1] + 180
-                place += max(path.real.max() for path in paths) + self.spacing
+                place += max(float(path.real.max()) for path in paths) + self.spacing
             place += self.gap
         return strokes
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pluggy
 
@@ -12,10 +12,8 @@ from wid_stream.errors import UserError
 from wid_stream.plugin import hookspecs
 from wid_stream.plugin.roles import Matcher, Reader, Recognizer, Screen
 
-Offered = TypeVar("Offered")
 
-
-class Offer(dict[str, Offered]):
+class Offer[Offered](dict[str, Offered]):
     """Everything of one role, by name."""
 
     def __init__(self, role: str, offers: Iterable[Iterable[Any]]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePath
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -27,11 +27,11 @@ class InkFile:
     drawn: list[Drawn]
 
     @classmethod
-    def of(cls, name: str, strokes: list[Stroke]) -> "InkFile":
+    def of(cls, name: str, strokes: list[Stroke]) -> InkFile:
         return cls(name, strokes, [_drawn(number, stroke) for number, stroke in enumerate(strokes)])
 
     @classmethod
-    def from_any(cls, ink: "AnyInk", name: str = "ink") -> "InkFile":
+    def from_any(cls, ink: AnyInk, name: str = "ink") -> InkFile:
         """From ink in any of the forms that the public API takes. Raises `InkError` if it is not sound."""
         if isinstance(ink, InkFile):
             return ink
@@ -45,8 +45,8 @@ class InkFile:
             raise InkError(f"{name}: {error}") from None
 
 
-AnyStroke: TypeAlias = Stroke | Mapping[str, Any]
-AnyInk: TypeAlias = InkFile | Ink | Mapping[str, Any] | Sequence[AnyStroke]
+type AnyStroke = Stroke | Mapping[str, Any]
+type AnyInk = InkFile | Ink | Mapping[str, Any] | Sequence[AnyStroke]
 """What `read_ink` returns, the content of a native file, or just a list of strokes."""
 
 

@@ -1,13 +1,13 @@
 """The parts that plugins play. None keeps state between calls, and no piece may sway another's result."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from wid_stream.arrays import Flags, Floats
 from wid_stream.ink.piece import Letter, Piece
 from wid_stream.ink.stroke import Stroke
 
-Fit: TypeAlias = Mapping[str, Floats]
+type Fit = Mapping[str, Floats]
 """What a matcher has learned from the writers of one site."""
 
 

@@ -29,7 +29,7 @@ class Layout:
     several: Sequence[str] = ()  # the roles that more than one column may have
     chosen: Mapping[str, str] = field(default_factory=dict)  # a role's heading, or "" for no column
 
-    def choosing(self, chosen: Mapping[str, str]) -> "Layout":
+    def choosing(self, chosen: Mapping[str, str]) -> Layout:
         """With the user's own headings. Choosing one role of a required set turns the guessing of the others off."""
         if unknown := chosen.keys() - self.headings.keys():
             raise UserError(f"a column is one of {', '.join(self.headings)}, which {min(unknown)!r} is not")

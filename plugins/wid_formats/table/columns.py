@@ -29,7 +29,7 @@ class Columns:
     grouping: bool = True  # whether a spreadsheet may have grouped the thousands
     points_may_group: bool = False
 
-    def take(self, rows: Sequence[int]) -> "Columns":
+    def take(self, rows: Sequence[int]) -> Columns:
         """These rows alone, in this order."""
         cells = {role: [column[row] for row in rows] for role, column in self.cells.items()}
         return replace(self, lines=[self.lines[row] for row in rows], cells=cells)

@@ -4,7 +4,7 @@ import secrets
 import ssl
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
@@ -13,7 +13,7 @@ from wid_stream.errors import UserError
 from wid_stream.hosts import as_ip, is_loopback
 from wid_stream.settings import Settings
 
-Kind: TypeAlias = Literal["mosquitto", "nats"]
+type Kind = Literal["mosquitto", "nats"]
 ROUTE_PORT = 6222
 
 

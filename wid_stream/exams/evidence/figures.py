@@ -96,7 +96,7 @@ def _lines(trace: Trace) -> list[list[Points]]:
         if not lines or abs(move.imag) > 2 * LINE_HEIGHT or (abs(move.real) > 12 and abs(move.imag) > 2):
             lines.append([])
         lines[-1].append(stroke)
-        last = stroke.mean()
+        last = complex(stroke.mean())
     return lines
 
 
@@ -120,7 +120,7 @@ def specimens(readings: Sequence[Reading], symbol: str, colour: str) -> tuple[st
 
 def usage(questioned: Floats, reference: Floats) -> str:
     """A bar for each prototype: the questioned ink's use of it above the line, and the reference's below."""
-    scale, step = 24 / max(questioned.max(), reference.max(), 1e-6), 180 / len(questioned)
+    scale, step = 24 / max(float(questioned.max()), float(reference.max()), 1e-6), 180 / len(questioned)
     bars = [
         f'<path fill="{colour}" d="'
         + "".join(

@@ -53,7 +53,7 @@ def _windows(readings: Sequence[Reading]) -> list[Statistic]:
     ends = np.array(list(accumulate(each.statistic.characters for each in readings)))
     middles = ends - np.array([each.statistic.characters for each in readings]) / 2
     spans = zip(middles.searchsorted(middles - WINDOW / 2), middles.searchsorted(middles + WINDOW / 2), strict=True)
-    return [total(each.statistic for each in readings[first:stop]) for first, stop in spans]
+    return [total(each.statistic for each in readings[int(first) : int(stop)]) for first, stop in spans]
 
 
 def letters(

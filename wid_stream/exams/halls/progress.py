@@ -1,7 +1,7 @@
 """How far each person in a hall has come."""
 
 from collections.abc import Mapping
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
@@ -16,7 +16,7 @@ from wid_stream.writers import live_enrollment
 from wid_stream.writers.installation import Installation
 from wid_stream.writers.live_enrollment import Recording
 
-Standing: TypeAlias = Literal[
+type Standing = Literal[
     "waiting",  # no handwriting has been read yet
     "writing",
     "stopped short",  # the recording stopped before there was enough

@@ -75,7 +75,7 @@ def verification_by_length(run: Run) -> list[Verification]:
         for key in strangers:
             claims = np.random.default_rng(key).permutation(enrolled)[:FALSE_CLAIMS].tolist()
             false += [_scores(context, excerpts, claim) for excerpts in run.probes[key] for claim in claims]
-    return list(map(verification_errors, np.transpose(genuine), np.transpose(false)))
+    return list(map(verification_errors, np.transpose(genuine), np.transpose(false), strict=True))
 
 
 def alarms_by_setting(run: Run) -> list[Alarms]:

@@ -40,7 +40,7 @@ def spread(characters: int, trace: Trace) -> Floats:
 def middle(shares: Floats, characters: int) -> tuple[int, int]:
     """The range of strokes that holds so many characters, from the middle of a document."""
     off_centre = np.abs(shares.cumsum() - shares / 2 - shares.sum() / 2)
-    inside = np.flatnonzero(off_centre <= max(characters / 2, off_centre.min()))
+    inside = np.flatnonzero(off_centre <= max(characters / 2, float(off_centre.min())))
     return int(inside[0]), int(inside[-1]) + 1
 
 

@@ -82,7 +82,7 @@ def figures_of(matcher: str, run: Run, names: Sequence[str], lengths: Sequence[i
         matcher,
         {length: shares[0] for length, shares in ranks.items()},
         ranks,
-        dict(zip(lengths, map(_naming, members, strangers), strict=True)) if calibrated else {},
+        dict(zip(lengths, map(_naming, members, strangers, strict=True), strict=True)) if calibrated else {},
         {
             length: _at_stranger_rate(own, others, run.policy.stranger_rate).named
             for length, own, others in zip(lengths, members, strangers, strict=True)
@@ -144,7 +144,9 @@ def _tradeoff(members: Sequence[Probe], strangers: Sequence[Probe]) -> list[Trad
 def _calibration(members: Sequence[Probe], strangers: Sequence[Probe]) -> list[Reliability]:
     """Strangers are thinned at random, to be as rare as the probabilities assume."""
     drawn = np.random.default_rng(0).permutation(len(strangers))[: round(len(members) / ENROLLED_ODDS)]
-    probes = [probe for probe in (*members, *(strangers[index] for index in drawn)) if probe.decision.candidates]
+    probes = [
+        probe for probe in (*members, *(strangers[index] for index in drawn.tolist())) if probe.decision.candidates
+    ]
     stated = np.array([probe.decision.candidates[0].probability for probe in probes])
     bands = np.searchsorted(PROBABILITY_EDGES, stated)
     return [

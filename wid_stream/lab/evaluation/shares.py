@@ -18,7 +18,7 @@ class Share(msgspec.Struct, frozen=True):
     trials: int
 
     @classmethod
-    def of(cls, hits: ArrayLike, writers: ArrayLike) -> "Share":
+    def of(cls, hits: ArrayLike, writers: ArrayLike) -> Share:
         """Wilson's interval, widened as far as each writer's trials go the same way. There must be a trial."""
         hits, groups = np.asarray(hits, dtype=float), np.unique(writers, return_inverse=True)[1]
         share = float(hits.mean())

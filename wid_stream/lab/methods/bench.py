@@ -30,7 +30,7 @@ class Bench(NamedTuple):
     truths: Ints  # the writer of each probed document
 
     @classmethod
-    def of(cls, base: PrototypeMatcher, writers: Sequence[Writer]) -> "Bench":
+    def of(cls, base: PrototypeMatcher, writers: Sequence[Writer]) -> Bench:
         """It probes with the longest excerpt of each document."""
         numbers = np.arange(len(writers))
         return cls(
@@ -40,7 +40,7 @@ class Bench(NamedTuple):
             numbers.repeat([len(writer.probed) for writer in writers]),
         )
 
-    def with_one_reference(self) -> "Bench":
+    def with_one_reference(self) -> Bench:
         first = np.diff(self.authors, prepend=-1) != 0
         return self._replace(enrolled=self.enrolled.where(first[self.enrolled.homes]))
 

@@ -19,7 +19,7 @@ class Characters(NamedTuple):
     homes: Ints  # the document of each
 
     @classmethod
-    def of(cls, matcher: PrototypeMatcher, texts: Sequence[Text]) -> "Characters":
+    def of(cls, matcher: PrototypeMatcher, texts: Sequence[Text]) -> Characters:
         """Only letters of the matcher's alphabet are kept."""
         rows = [np.empty((0, matcher.files.arrays["prototypes"].shape[-1]), dtype=np.float32)]
         symbols, before, confidences, homes = [], [], [], []
@@ -40,7 +40,7 @@ class Characters(NamedTuple):
         labels = np.array(symbols, dtype=str), np.array(before, dtype=str)
         return cls(np.concatenate(rows), *labels, np.array(confidences), np.array(homes, dtype=int))
 
-    def where(self, kept: Flags) -> "Characters":
+    def where(self, kept: Flags) -> Characters:
         return Characters(
             self.rows[kept], self.symbols[kept], self.before[kept], self.confidences[kept], self.homes[kept]
         )

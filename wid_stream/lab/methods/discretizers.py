@@ -38,7 +38,7 @@ def boolean_cuts(values: Floats, classes: Ints) -> list[Floats]:
         if not gains.any():
             return [np.sort(own) for own in cuts]
         feature, place = np.unravel_index(gains.argmax(), gains.shape)
-        cuts[feature].append(cut := ordered[feature, place : place + 2].mean())
+        cuts[feature].append(cut := float(ordered[feature, place : place + 2].mean()))
         cells = np.unique(2 * cells + (values[:, feature] > cut), return_inverse=True)[1]
 
 

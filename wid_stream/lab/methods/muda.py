@@ -35,7 +35,7 @@ class Words(NamedTuple):
     writers: Ints  # from 0, in order
 
     @classmethod
-    def of(cls, writers: Sequence[Writer]) -> "Words":
+    def of(cls, writers: Sequence[Writer]) -> Words:
         found = [
             np.concatenate([word_features(piece) for text in writer.enrolled for piece in text])[: WORDS // WRITERS]
             for writer in writers[:WRITERS]
@@ -43,17 +43,17 @@ class Words(NamedTuple):
         found = [own for own in found if len(own) >= 5]
         return cls(np.concatenate(found), np.arange(len(found)).repeat(list(map(len, found))))
 
-    def randomized(self) -> "Words":
+    def randomized(self) -> Words:
         """The control: numbers from one distribution for everyone, in which there is nothing to find."""
         return self._replace(values=np.random.default_rng(0).uniform(0, self.values.max(), self.values.shape))
 
     def by_writer(self) -> list[Floats]:
         return np.split(self.values, np.flatnonzero(np.diff(self.writers)) + 1)
 
-    def where(self, kept: Flags) -> "Words":
+    def where(self, kept: Flags) -> Words:
         return Words(self.values[kept], self.writers[kept])
 
-    def discretized(self) -> "Words":
+    def discretized(self) -> Words:
         """Invariant discretization: every word by its true writer's bins."""
         return self._replace(values=np.concatenate([Bins.over(own).represent(own) for own in self.by_writer()]))
 

@@ -33,7 +33,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     bigrams: Annotated[int, msgspec.Meta(ge=0, le=200)] = 0
 
     @classmethod
-    def parse(cls, text: str) -> "Options":
+    def parse(cls, text: str) -> Options:
         given: dict[str, Any] = {"per_letter": []}
         for part in text.split(","):
             name, _, value = part.partition("=")
@@ -52,5 +52,5 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         changed = self.metric != "euclidean" or self.features != "weighted" or not self.alphabet
         return bool(changed or self.source or self.prototypes or self.per_letter)
 
-    def but(self, **changes: Any) -> "Options":
+    def but(self, **changes: Any) -> Options:
         return msgspec.structs.replace(self, **changes)

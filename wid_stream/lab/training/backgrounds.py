@@ -70,7 +70,7 @@ def learned_prototypes(matcher: Letters, writers: Writers, alphabet: str, random
     offsets = rows - means[letters]
     # A habit may belong to one letter, so a class is one writer's one letter.
     _, classes = np.unique(authors * len(alphabet) + letters, return_inverse=True)
-    within = np.cov((offsets - _group_means(offsets, classes, classes.max() + 1)[classes]).T)
+    within = np.cov(np.subtract(offsets, _group_means(offsets, classes, int(classes.max()) + 1)[classes]).T)
     ridge = 0.02 * np.diag(np.diag(within) + 0.1 * np.diag(within).mean())
     directions = eigh(np.cov(offsets.T), within + ridge)[1][:, -DIRECTIONS:].astype(np.float32)
     embedded = in_writer_space(offsets, directions)

@@ -30,7 +30,7 @@ class Course(NamedTuple):
     track: Track
 
     @classmethod
-    def of(cls, updates: int, effort: float, seed: int, track: Track) -> "Course":
+    def of(cls, updates: int, effort: float, seed: int, track: Track) -> Course:
         """Less effort makes fewer updates. More makes larger batches, which cost a GPU little more than small ones."""
         return cls(max(round(updates * min(effort, 1)), 1), round(BATCH_STEPS * max(effort, 1)), seed, track)
 
@@ -47,7 +47,7 @@ class Batch(NamedTuple):
     @classmethod
     def of[Label](
         cls, examples: Iterator[tuple[Floats, Label]], steps: int, targets: Callable[[Sequence[Label]], Tensor]
-    ) -> "Batch":
+    ) -> Batch:
         """As many examples as fit: a fixed number of steps lets the network be compiled once."""
         pieces: list[Floats] = []
         labels: list[Label] = []

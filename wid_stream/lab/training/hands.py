@@ -38,7 +38,7 @@ class Hand:
         return zlib.crc32(self.writer.encode()) % HELD_OUT_ONE_IN == 0
 
     def passage(self, start: float, characters: float) -> Trace:
-        first, stop = self.written.searchsorted([start, start + characters])
+        first, stop = self.written.searchsorted([start, start + characters]).tolist()
         first = min(first, len(self.trace) - 1)
         return self.trace.part(first, min(max(stop, first + 1), len(self.trace)))
 
@@ -73,7 +73,7 @@ def line_up(writer: str, device: str, units: list[Unit]) -> Hand | None:
             continue
         x = trace.points.real
         place = right - x.min() + gap * random.lognormal(0, 0.25) - 1j * (_midline(text, trace) + random.normal(0, 0.1))
-        right = x.max() + place.real
+        right = float(x.max() + place.real)
         strokes += trace.moved(trace.points + place).strokes()
         texts.append(text)
         unit_bounds.append(len(strokes))
@@ -91,7 +91,7 @@ def hand_of_pieces(pieces: Sequence[Piece], writer: str = "", device: str = "") 
     for piece in pieces:
         points, lengths = piece.trace.points, piece.trace.lengths() + 0.25
         place = right + PIECE_GAP - points.real.min() - 1j * np.median(points.imag)
-        right = points.real.max() + place.real
+        right = float(points.real.max() + place.real)
         strokes += piece.trace.moved(points + place).strokes()
         shares.append(lengths / lengths.sum() * len(piece.letters))
     unit_bounds = np.cumsum([0, *(len(piece.trace) for piece in pieces)])

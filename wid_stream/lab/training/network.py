@@ -59,7 +59,7 @@ def optimize(
     decay: float,
     extras: Sequence[nn.Module] = (),
 ) -> Network:
-    """Train the network, and the `extras` that its `loss` uses: by Muon for the convolutions, and AdamW for the rest."""
+    """Train the network and the `extras` that `loss` uses: by Muon for the convolutions, and AdamW for the rest."""
     model = nn.ModuleList([network, *extras]).to(DEVICE).train()
     matrices = [layer.linear.weight for layer in model.modules() if isinstance(layer, Convolution)]
     others = [weight for weight in model.parameters() if all(weight is not matrix for matrix in matrices)]

@@ -58,7 +58,7 @@ def _line_cuts(page: Unit) -> list[Cut]:
         and bottom[index] - bottom[index - 1] > LINE_FEED * size
     ]
     characters = [index + 1 for index, symbol in enumerate(page.text) if symbol == "\n"]
-    return list(map(Cut, strokes, characters)) if len(strokes) == len(characters) else []
+    return list(map(Cut, strokes, characters, strict=True)) if len(strokes) == len(characters) else []
 
 
 def _agreed_cuts(toolkit: Toolkit, page: Unit) -> list[Cut]:

@@ -105,7 +105,8 @@ class Recipe:
 
     def _sources_for(self, toolkit: Toolkit) -> list[fusion.Source]:
         """The same writers for every choice of matchers."""
-        columns = np.r_[tuple(self.everything.columns[MATCHERS.index(each.name)] for each in toolkit.matchers)]
+        spans = [self.everything.columns[MATCHERS.index(each.name)] for each in toolkit.matchers]
+        columns = np.concatenate([np.arange(span.start, span.stop) for span in spans])
         return [[fusion.narrowed(writer, columns) for writer in source] for source in self.sources]
 
     def _calibrated(self, toolkit: Toolkit, sources: list[fusion.Source], one_in: int) -> Floats:
