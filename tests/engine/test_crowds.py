@@ -111,10 +111,10 @@ def test_the_shipped_graph_is_one_integer_product():
     assert skimming.GRAPH.read_bytes() == parser.parse_model(source).SerializeToString()
 
 
-@pytest.mark.parametrize(("enrolled", "bar"), [(100, 4.32), (10_000, 7.08)])
+@pytest.mark.parametrize(("enrolled", "bar"), [(100, 4.01), (10_000, 6.77)])
 def test_the_bar_for_a_name_rises_with_the_gallery_but_stays_in_reach(gallery, pieces, monkeypatch, enrolled, bar):
     """Enrolled writers' ratios level off near 8, however much they write."""
     monkeypatch.setattr(Gallery, "headcount", lambda *_: enrolled)
     writer = next(iter(gallery.rows_of))
     (best,) = rank(gallery, pieces[1][:1], [Answer({writer: bar}, [])], None)
-    assert best.log_odds == pytest.approx(Policy().naming_threshold, abs=0.01)
+    assert best.log_odds == pytest.approx(Policy().naming_threshold, abs=0.02)

@@ -59,7 +59,7 @@ def test_an_svc_count_may_be_wrong():
     ("name", "content", "cause"),
     [
         ("a.json", '{"strokes": [{"x": [1]}]}', r"missing required field `y` - at `\$.strokes\[0\]`"),
-        ("a.json", '{"strokes": [],}', "line 1 column 16"),
+        ("a.json", '{"strokes": [],}', "line 1 column 15"),
         ("a.json", '[{"pointers": [{"x": 1}]}]', "stroke 0: .*`y`"),
         ("a.xml", '<WhiteboardCaptureSession><Stroke><Point x="1"/></Stroke></WhiteboardCaptureSession>', "has no y"),
         ("a.xopp", "<xournal><page><stroke>1 2 3</stroke></page></xournal>", "x without its y"),

@@ -21,7 +21,7 @@ class Characters(NamedTuple):
     @classmethod
     def of(cls, matcher: PrototypeMatcher, texts: Sequence[Text]) -> Characters:
         """Only letters of the matcher's alphabet are kept."""
-        rows = [np.empty((0, matcher.files.arrays["prototypes"].shape[-1]), dtype=np.float32)]
+        rows: list[Floats] = [np.empty((0, matcher.files.arrays["prototypes"].shape[-1]), dtype=np.float32)]
         symbols, before, confidences, homes = [], [], [], []
         for home, text in enumerate(texts):
             codes = []

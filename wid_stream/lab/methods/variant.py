@@ -86,7 +86,8 @@ class Variant(PrototypeMatcher):
         codes = [
             -1 if only and pair[-1] not in only else find(pair, find(pair[-1], find(ANY_LETTER, -1))) for pair in pairs
         ]
-        return np.array(codes, dtype=int).take(places)
+        by_character: Ints = np.array(codes, dtype=int)[places]
+        return by_character
 
     def sums(self, characters: Characters, documents: int) -> Floats:
         """The statistic of each document."""
