@@ -64,7 +64,7 @@ $(OLDEST_SQLITE): | system
 $(OLDEST)/installed: pyproject.toml
 	$(PYTHON) -m venv $(OLDEST)
 	sed -n '/^dependencies/,/^]/s/^ *"\([A-Za-z0-9_-]*\)[^>]*>=\([0-9.]*\).*/\1==\2/p' $< > $(OLDEST)/lowest.txt
-	$(OLDEST)/bin/pip install -q --disable-pip-version-check -c $(OLDEST)/lowest.txt -e ".[test]"
+	$(OLDEST)/bin/pip install -q --disable-pip-version-check --no-compile -c $(OLDEST)/lowest.txt -e ".[test]"
 	touch $@
 
 $(LIGHT)/installed: WANTED = test
@@ -72,7 +72,7 @@ $(FULL)/installed: WANTED = dev
 $(EXTRAS)/installed: WANTED = test,remarkable,uim
 %/installed: pyproject.toml
 	$(PYTHON) -m venv $*
-	$*/bin/pip install -q --disable-pip-version-check -e ".[$(WANTED)]"
+	$*/bin/pip install -q --disable-pip-version-check --no-compile -e ".[$(WANTED)]"
 	touch $@
 
 clean:

@@ -61,10 +61,11 @@ def test_the_example_settings_load_for_one_server_and_for_a_fleet(tmp_path):
 
 @pytest.mark.train
 @pytest.mark.shared
-def test_training_a_network_is_seeded_and_gives_a_model_that_runs(tmp_path):
+def test_training_a_network_is_seeded_and_gives_a_model_that_runs(tmp_path, monkeypatch):
     from wid_stream.conformance import check_screen
 
-    words = ("train", SHARED / "corpora" / "unipen.npz", "--only", "screen", "--effort", "0.01")
+    monkeypatch.setenv("TORCH_COMPILE_DISABLE", "1")  # compiling would take longer than these few updates
+    words = ("train", SHARED / "corpora" / "unipen.npz", "--only", "screen", "--effort", "0.003")
     for out in ("one", "other"):
         run(sys.executable, "-m", "wid_stream", *words, "--out", out, cwd=tmp_path)
     assert np.array_equal(*(np.fromfile(tmp_path / out / "screen.onnx", np.uint8) for out in ("one", "other")))

@@ -8,7 +8,7 @@ from wid_neural.hand_network import style_inputs
 from wid_neural.packing import pack
 from wid_neural.style import Style
 from wid_stream.engine.calibration import CONDITIONS
-from wid_stream.lab.adaptation.adapting import Attempt, propose
+from wid_stream.lab.adaptation.adapting import Attempt
 from wid_stream.lab.adaptation.recalibration import no_laxer
 from wid_stream.lab.outcomes import Outcome, differences
 from wid_stream.lab.simulated import SimulatedWriter
@@ -74,8 +74,11 @@ def test_a_calibration_that_names_too_few_is_mended_for_writers_never_seen(tmp_p
         inks = [real_page(writer, page)[:60] for writer in writers for page in range(4, len(corpus_pages()[writer]))]
         return sum(verdict.writer is not None for verdict in site.identify_each(inks))
 
-    assert propose(site).notes == ["the network is left as it is: that takes 30 writers"]
-    assert run_command(["adapt", "--json", "--data", tmp_path], capsys, monkeypatch).records[-1]["switched"]
+    ran = run_command(["adapt", "--json", "--data", tmp_path], capsys, monkeypatch)
+    assert (ran.records[-1]["switched"], "the network is left as it is: that takes 30 writers" in ran.err) == (
+        True,
+        True,
+    )
     for writer in range(18, 28):
         enroll_pages(site, str(writer), [real_page(writer, page) for page in range(4)])
     newcomers, strangers = named(range(18, 28)), named(range(28, 48))
