@@ -17,7 +17,13 @@ AXE = node_modules/axe-core/axe.min.js
 SLOW = slow or shared or system or train
 PYTEST = pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-all test-slow test-oldest lint system clean
+# Packages are installed without compiling them, so Python must be allowed to keep what it compiles.
+unexport PYTHONDONTWRITEBYTECODE
+# The tests run on every core already.
+export OPENBLAS_NUM_THREADS = 1
+export OMP_NUM_THREADS = 1
+
+.PHONY: demo test test-all test-slow test-oldest test-extras lint system clean
 
 demo: $(LIGHT)/installed
 	$(LIGHT)/bin/wid-stream demo
@@ -27,15 +33,18 @@ test: $(LIGHT)/installed
 
 test-all: test test-slow
 
-test-slow: lint system test-oldest $(NATS) $(AXE) $(EXTRAS)/installed
+test-slow:
+	$(MAKE) --jobs 2 --output-sync lint system test-oldest test-extras $(NATS) $(AXE)
 	$(FULL)/bin/$(PYTEST) -m "($(SLOW)) and not extras"
+
+test-extras: $(EXTRAS)/installed
 	$(EXTRAS)/bin/pytest -q -m extras tests/formats tests/plugin/test_plugins.py
 
 # Python links to two functions that the old SQLite lacks and we never call, so the system's is loaded behind it.
 test-oldest: $(OLDEST)/installed $(OLDEST_SQLITE)
 	export LD_PRELOAD="$$(echo $(CURDIR)/$(OLDEST_SQLITE)/usr/lib/*/libsqlite3.so.0 /usr/lib/*/libsqlite3.so.0)"; \
 	$(OLDEST)/bin/python -c "import sqlite3; assert sqlite3.sqlite_version_info < (3, 35)" && \
-	$(OLDEST)/bin/$(PYTEST) -m "not ($(SLOW) or extras)" $(OLDEST_TESTS)
+	$(OLDEST)/bin/pytest -q -m "not ($(SLOW) or extras)" $(OLDEST_TESTS)
 
 lint: $(FULL)/installed
 	$(FULL)/bin/ruff check .

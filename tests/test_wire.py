@@ -36,6 +36,7 @@ def test_both_encodings_give_back_what_another_library_sent(sent, seq, as_json):
 
 
 @given(anything)
+@pytest.mark.slow
 def test_any_stroke_is_sound_or_refused(stroke):
     (raw,) = decode_ink(msgpack.packb({"session": "s", "seq": 0, "strokes": [stroke]}), False).strokes
     try:

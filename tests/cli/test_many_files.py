@@ -108,6 +108,7 @@ def test_a_workers_death_or_fault_ends_the_command(command, acts):
     assert "wid_acting" in str(fault.value.__cause__)
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_busy_worker_quietly(site, acts, tmp_path):
     files = acts(f"hang {tmp_path / 'hung'}", *["read"] * 99)
     program = "from wid_stream.cli import main, sharing; sharing.cores = lambda: 2; main()"
@@ -133,6 +134,7 @@ def test_large_files_come_in_smaller_batches(tmp_path, monkeypatch):
     assert [reading.share_of_a_batch(tmp_path / name) for name in ("large", "small", "none")] == [1, 0.5, 0]
 
 
+@pytest.mark.slow
 def test_a_matcher_that_needs_an_alphabet_says_when_it_has_none(command, tmp_path):
     probe = save(tmp_path / "in" / "probe.json", page_by(ZOE))
     toolkit = "--recognizer", "graphemes", "--matcher", "thesis"

@@ -72,6 +72,7 @@ def test_every_command_is_tried_here():
 
 
 @pytest.mark.parametrize("line", NEED_A_STORE)
+@pytest.mark.slow
 def test_a_folder_with_no_store_is_refused(slip, line):
     done = slip(line)
     assert (done.status, done.out) == (1, "")
@@ -79,6 +80,7 @@ def test_a_folder_with_no_store_is_refused(slip, line):
 
 
 @pytest.mark.parametrize(("line", "words"), WRONG_INPUT.items())
+@pytest.mark.slow
 def test_wrong_input_is_named(slip, line, words):
     done = slip(line)
     assert done.status == 1

@@ -53,6 +53,7 @@ def test_identify_explains_a_verdict_with_its_models_and_settings(explain, site)
     assert "stranger_rate" in page.text
 
 
+@pytest.mark.slow
 def test_a_change_of_hand_is_marked(explain):
     handed_over = explain(page_by(ZOE) + page_by(BEN), "--timeline")
     assert (f"Two hands: {ZOE}, then {BEN}" in handed_over.text, handed_over.changes) == (True, 1)
@@ -88,6 +89,7 @@ def test_the_score_falls_at_the_change_and_another_hands_letters_are_further(gal
     assert alike[0].usage.sum() == pytest.approx(1, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_session_has_evidence_until_it_ends_and_a_file_is_not_kept(console):
     held, ended = console.write("a", page_by(SEVEN)), console.write("b", page_by(SEVEN), end=True)
     assert f"Identified as {SEVEN}" in Page(console.admin.get("/pens/a/evidence", params={"session": held}).text).text

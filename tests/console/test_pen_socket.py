@@ -104,6 +104,7 @@ def test_a_token_writes_as_its_own_pen_only_and_only_while_it_is_in_force(empty_
         assert (refused.close_code(), refused.heard) == (4401, [])
 
 
+@pytest.mark.slow
 def test_an_enrollment_takes_one_devices_ink_and_waits_for_all_of_it(console):
     strokes = page_by(STRANGER)
     console.admin.put(f"/enrollments/{PAD_PEN}", json={"name": "New"}).raise_for_status()
@@ -124,6 +125,7 @@ def test_an_enrollment_takes_one_devices_ink_and_waits_for_all_of_it(console):
 
 
 @pytest.mark.parametrize(("parting", "warned"), [("stored", False), ("waiting", True)])
+@pytest.mark.slow
 def test_confirming_warns_if_the_pen_has_gone_with_ink(empty_console, monkeypatch, parting, warned):
     monkeypatch.setattr(web_pens, "FLUSH_WITHIN", 0.1 if warned else 60)
     console = empty_console

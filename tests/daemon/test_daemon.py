@@ -169,6 +169,7 @@ def test_the_example_consumer_reads_each_turn_on_its_route(site, command, tmp_pa
     assert "along the river" in first["text"]
 
 
+@pytest.mark.slow
 def test_the_embedded_broker_drops_none_of_many_pens_that_connect_together(site):
     problems = []
 

@@ -49,6 +49,7 @@ def fail(_):
 
 
 @pytest.mark.parametrize("how", [fail, lambda sums: sums * np.nan, lambda sums: sums[:, 1:], lambda _: None])
+@pytest.mark.slow
 def test_a_faulty_plugin_is_reported_and_harms_no_other_pen(site, how, caplog):
     desk = Desk(site_at(site.settings.data, [spoilt(how)], matcher="spoilt"))
     desk.deliver("bad", message(POISON))

@@ -106,6 +106,7 @@ def test_ink_that_hangs_a_plugin_is_reported_and_the_seat_is_watched_on(desk, si
 @pytest.mark.parametrize(
     ("table", "column"), [(schema.snapshots, "content"), (schema.snapshots, "summary"), (schema.sessions, "arrivals")]
 )
+@pytest.mark.slow
 def test_a_damaged_record_is_logged_and_changes_no_result(desk, site, table, column, caplog):
     watch = seat(desk, {BEN: "seated"})[BEN]
     desk.send("seated", OTHER)

@@ -107,6 +107,7 @@ class RoughSitting:
 
 
 @pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.system) for seed in range(2, 8))])
+@pytest.mark.slow
 def test_every_acknowledged_stroke_is_exempt_or_kept_and_is_judged_or_reported_as_not(site, seed, monkeypatch):
     sitting = RoughSitting(site, seed, monkeypatch)
     sitting.run(events=30)

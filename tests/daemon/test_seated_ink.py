@@ -26,6 +26,7 @@ def stream(desk, pen, strokes, at, size=8, **more):
     [lambda now: 1000 * (now - 3600), lambda now: 1000 * (now + 3600), lambda now: now, lambda now: 1000 * (now % 1e5)],
     ids=["slow", "fast", "in seconds", "since its start"],
 )
+@pytest.mark.slow
 def test_a_stand_in_is_caught_whatever_the_pens_clock_says(desk, at):
     watch, ink = seat(desk, {ZOE: "p"})[ZOE], page_by(STRANGER, 140)
     stream(desk, "p", ink, at)

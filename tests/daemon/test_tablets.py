@@ -28,6 +28,7 @@ def enrolling(desk, command, strokes):
     return command("pens", "list", "--json").records[0]["state"]
 
 
+@pytest.mark.slow
 def test_live_enrollment_stops_at_another_hand_and_counts_only_once_confirmed(desk, command):
     own = page_by(STRANGER, 300, page=1)
     assert enrolling(desk, command, own + page_by(BEN)) == "stopped at a change of hand"
@@ -51,6 +52,7 @@ def test_live_enrollment_stops_on_idling_and_can_be_discarded(desk, command):
     assert "Dee" not in command("writers", "list").out
 
 
+@pytest.mark.slow
 def test_each_pen_has_its_own_recognizer(desk, site, command):
     def labelled(page):
         return [replace(stroke, letters=(Label("e"),)) for stroke in page]

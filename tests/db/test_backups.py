@@ -60,6 +60,7 @@ def test_a_running_backups_copy_is_left_alone(site):
 
 @pytest.mark.both_stores
 @pytest.mark.parametrize("deleted", [False, True])
+@pytest.mark.slow
 def test_a_restore_reopens_no_sitting(site, desk, command, planned, tmp_path, deleted):
     sittings.open_(site, "exam")
     command("backup", tmp_path / "b.zip")
@@ -88,6 +89,7 @@ def test_a_sitting_that_is_restored_as_planned_has_no_evidence(site, desk, comma
 
 
 @pytest.mark.both_stores
+@pytest.mark.slow
 def test_an_erased_writer_stays_erased_under_an_earlier_key(site, command, tmp_path):
     def saved(name):
         backup.back_up(site.store, Path(tmp_path, name))

@@ -30,6 +30,7 @@ def test_every_earlier_schema_has_a_store():
     assert {path.stem for path in STORES} >= set(earlier)
 
 
+@pytest.mark.slow
 def test_a_store_that_was_in_use_carries_on(tmp_path, monkeypatch):
     """Its daemon was stopped amid a sitting, with an alert reviewed, and amid Zoë's session on a tablet."""
     zipfile.ZipFile(ROOT / "tests" / "stores" / "running" / "0002.zip").extractall(tmp_path)
@@ -54,6 +55,7 @@ def test_a_store_that_was_in_use_carries_on(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("archive", STORES, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_everything_is_found(archive, tmp_path):
     zipfile.ZipFile(archive).extractall(tmp_path)
     site = site_at(tmp_path)

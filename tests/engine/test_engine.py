@@ -75,6 +75,7 @@ def test_a_larger_gallery_asks_for_more_evidence(gallery):
 
 @settings(max_examples=8)
 @given(st.lists(st.integers(1, 60), min_size=1), st.booleans())
+@pytest.mark.slow
 def test_grouping_company_and_snapshots_change_nothing(gallery, sizes, company):
     context, ink = Context(gallery, Policy()), drawn(page_by(ZOE, 90) + page_by(BEN, 90))
     (expected,) = run_offline(context, [ink])
@@ -90,6 +91,7 @@ def test_grouping_company_and_snapshots_change_nothing(gallery, sizes, company):
 
 
 @pytest.mark.parametrize("orientation", range(len(ORIENTATIONS)))
+@pytest.mark.slow
 def test_unit_origin_and_orientation_do_not_matter(context, orientation):
     page = page_by(BEN)
     upright, changed = run_offline(context, [drawn(page), moved(page, lambda z: turned(z, orientation) * 37.5 - 1e6)])
@@ -155,6 +157,7 @@ def test_drawings_are_not_evidence(context, keys):
 
 
 @pytest.mark.parametrize(("zoom", "most_lost"), [(0.05, 60), (0.2, 60), (5, 130), (20, 130)])
+@pytest.mark.slow
 def test_writing_is_read_again_after_a_zoom(context, zoom, most_lost):
     zoomed = [Stroke.through(stroke.points() * zoom) for stroke in page_by(ZOE, 300, page=1)]
     (readings,) = read_whole(context.gallery.toolkit, [drawn(page_by(ZOE) + zoomed)])
@@ -198,6 +201,7 @@ def test_the_most_tolerant_setting_still_alerts_on_the_wrong_hand_only(gallery, 
     assert [sum(isinstance(each, Finding) for each in own) for own in timelines] == [0, 1]
 
 
+@pytest.mark.slow
 def test_a_session_does_not_grow(context):
     session, sizes, number = Session(), [], 0
     for page in range(10):

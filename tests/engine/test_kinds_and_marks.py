@@ -75,6 +75,7 @@ def figures(random):
 
 
 @pytest.mark.parametrize("figure", figures(np.random.default_rng(0)))
+@pytest.mark.slow
 def test_dots_dashes_and_hatching_are_not_read_whatever_the_screen_says(gallery, figure):
     toolkit = Toolkit(Credulous(), gallery.toolkit.recognizer, gallery.toolkit.matchers[:1])
     marks, page = list(map(Drawn, figures(np.random.default_rng(0))[figure])), drawn(page_by(ZOE, 40))

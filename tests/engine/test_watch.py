@@ -112,6 +112,7 @@ def test_a_dismissal_can_be_taken_back(seat):
     assert len(seat.write(STRANGER)) == 1
 
 
+@pytest.mark.slow
 def test_a_matched_spot_check_clears_the_episode_and_that_manner_counts_as_theirs(seat):
     seat.write(ZOE)
     (alert,) = seat.write(STRANGER)  # which stands here for her other way of writing
@@ -132,6 +133,7 @@ def test_a_spot_check_of_earlier_ink_leaves_the_open_episode_open(seat):
 @pytest.mark.parametrize(
     ("one", "other", "same"), [(ZOE, ZOE, True), (STRANGER, STRANGER, True), (ZOE, STRANGER, False)]
 )
+@pytest.mark.slow
 def test_two_inks_compare_alike_either_way_round(context, zoe, one, other, same):
     first, second = drawn(page_by(one, page=1)), drawn(page_by(other, page=2))
     forth, back = compare(context, first, second), compare(context, second, first)

@@ -36,6 +36,7 @@ def adapted_rows(site):
     )
 
 
+@pytest.mark.slow
 def test_the_daemon_follows_a_switch_and_its_undoing(site, desk, command):
     installed = site.toolkit().identity
     with closing(Site(site.settings)) as other:
@@ -54,6 +55,7 @@ def test_the_daemon_follows_a_switch_and_its_undoing(site, desk, command):
     assert "not adapted" in command("adapt", "--undo").out
 
 
+@pytest.mark.slow
 def test_an_open_sitting_keeps_the_models_that_it_pinned(exam, site):
     def pinned(name):
         return pinned_context(site, sittings.named(site, name).id).gallery.toolkit.identity
@@ -68,6 +70,7 @@ def test_an_open_sitting_keeps_the_models_that_it_pinned(exam, site):
     assert (pinned("exam"), seat_of(site, STRANGER).state) == (installed, "confirmed")
 
 
+@pytest.mark.slow
 def test_a_sitting_keeps_an_adaptation_that_is_undone_until_it_is_deleted(site, command, tmp_path):
     adapted.switch_to(site, models_from(site, ZOE))
     in_use = site.toolkit().identity
@@ -80,6 +83,7 @@ def test_a_sitting_keeps_an_adaptation_that_is_undone_until_it_is_deleted(site, 
     assert adapted_rows(site) == 0
 
 
+@pytest.mark.slow
 def test_erasure_reaches_the_adapted_models_even_in_a_backup(site, command, tmp_path):
     adapted.switch_to(site, models_from(site, ZOE))
     command("backup", tmp_path / "backup.zip")
@@ -95,6 +99,7 @@ def test_erasure_reaches_the_adapted_models_even_in_a_backup(site, command, tmp_
     assert (site.toolkit().adaptation, adapted_rows(site)) == (None, 0)
 
 
+@pytest.mark.slow
 def test_a_removed_sample_leaves_no_models_that_learned_from_it(site):
     adapted.switch_to(site, models := models_from(site, ZOE))
     site.writers.remove_sample(BEN, site.writers.details(BEN).samples[0].id)
@@ -106,6 +111,7 @@ def test_a_removed_sample_leaves_no_models_that_learned_from_it(site):
     assert adapted_rows(site) == 0
 
 
+@pytest.mark.slow
 def test_ink_that_was_read_before_a_switch_is_read_again(site):
     analysed = list(analyse(site.toolkit(), [(STRANGER, [InkFile.of("page", page_by(STRANGER))])]))
     adapted.switch_to(site, models_from(site, ZOE))
@@ -114,6 +120,7 @@ def test_ink_that_was_read_before_a_switch_is_read_again(site):
     assert done.characters > 150
 
 
+@pytest.mark.slow
 def test_an_adaptation_of_other_models_is_not_used(site, command):
     adapted.switch_to(site, models_from(site, ZOE))
     with site.store.editing() as edit:

@@ -3,6 +3,7 @@ import html
 import zipfile
 
 import msgspec
+import pytest
 from rig import BEN, ROOT, SEVEN, ZOE, enroll_pages, page_by, save
 from sitting_rig import seat_of
 
@@ -22,6 +23,7 @@ def pack(command, path, candidate, *options):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+@pytest.mark.slow
 def test_a_pack_is_whole_and_the_candidates_copy_names_nobody_else(exam, site, command, tmp_path):
     ink = page_by(ZOE) + page_by(BEN)
     exam.send("p0", ink)
@@ -56,6 +58,7 @@ def test_a_pack_is_whole_and_the_candidates_copy_names_nobody_else(exam, site, c
     assert b"No ink is held" in pack(command, tmp_path / "empty.zip", SEVEN)["appeal.html"]
 
 
+@pytest.mark.slow
 def test_a_sitting_kept_from_other_models_is_pinned_anew_from_the_ink_of_its_time(exam, site, command, tmp_path):
     exam.send("p0", page_by(ZOE) + page_by(BEN))
     command("sitting", "close", "exam")

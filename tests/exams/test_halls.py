@@ -68,6 +68,7 @@ def test_one_action_starts_every_pen_and_one_enrolls_the_sound_with_one_refit(st
     assert (command("hall", "list", "--json").records, command("pens", "list", "--json").records) == ([], [])
 
 
+@pytest.mark.slow
 def test_ink_that_may_be_anothers_is_recorded_whole_but_not_confirmed_unseen(start, desk, site, command, tmp_path):
     start(["Two hands", "Copy of Ben", ZOE])
     mixed = SimulatedWriter(10).page(400) + SimulatedWriter(11).page(260)
@@ -101,6 +102,7 @@ def test_a_sample_that_was_vouched_for_draws_no_advice_to_remove_it(start, desk,
     assert site.writers.details(ZOE).samples[-1].mark == "kept"
 
 
+@pytest.mark.slow
 def test_one_hand_at_two_seats_of_a_new_crowd_holds_both_back(start, desk, command):
     names = ["Ann", "Twin", "Bo", "Cy"]
     start(names)

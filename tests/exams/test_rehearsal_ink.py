@@ -1,5 +1,6 @@
 """Adding a rehearsal's ink to profiles."""
 
+import pytest
 from rig import BEN, SEVEN, STRANGER, ZOE, page_by, save
 from sitting_rig import open_sitting, seat_of
 
@@ -8,6 +9,7 @@ def sample_counts(site):
     return [len(site.writers.details(name).samples) for name in (ZOE, BEN, SEVEN)]
 
 
+@pytest.mark.slow
 def test_it_is_added_only_by_decision_and_never_past_an_alert_that_stands(desk, site, command, tmp_path):
     open_sitting(command, tmp_path, [ZOE, BEN, SEVEN], "--rehearsal")
     desk.follow()

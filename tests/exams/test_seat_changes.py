@@ -62,6 +62,7 @@ def test_a_pen_typed_in_another_letter_case_is_pointed_out(exam, site, command, 
 
 
 @pytest.mark.both_stores
+@pytest.mark.slow
 def test_candidates_are_added_removed_and_corrected(desk, site, command, tmp_path):
     open_sitting(command, tmp_path, [ZOE, "Mistake", "Absent"])
     desk.follow()

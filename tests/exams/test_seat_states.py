@@ -111,6 +111,7 @@ def test_a_report_says_so_while_analysis_is_pending(exam, site, command):
     assert states(site)[ZOE] == "confirmed"
 
 
+@pytest.mark.slow
 def test_a_dismissal_shows_and_a_third_hand_raises_a_new_alert(exam, site, command):
     ink = page_by(ZOE) + page_by(STRANGER)
     exam.send("p0", ink)

@@ -31,6 +31,7 @@ def test_seat_states(exam, site, command):
     assert states(site)["=Nobody"] == "silent"
 
 
+@pytest.mark.slow
 def test_a_stand_in_a_return_a_review_and_the_report(exam, site, command, tmp_path):
     ink = page_by(ZOE) + page_by(STRANGER) + page_by(STRANGER, page=1)
     exam.send("p0", ink)

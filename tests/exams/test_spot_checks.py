@@ -28,6 +28,7 @@ def pen(exam):
 
 
 @pytest.mark.both_stores
+@pytest.mark.slow
 def test_a_match_clears_the_episode_and_the_manner_is_theirs_from_then_on(pen, exam, site, command):
     assert command("sitting", "spot-check", pen.alert).status == 0
     assert "under way" in command("sitting", "spot-check", pen.alert).err
@@ -54,6 +55,7 @@ def test_a_match_clears_the_episode_and_the_manner_is_theirs_from_then_on(pen, e
     assert states(site)[ZOE] == "mismatched"
 
 
+@pytest.mark.slow
 def test_no_sample_is_compared_with_itself_or_with_an_earlier_one(pen, site, command):
     for page in range(1, 4):
         command("sitting", "spot-check", pen.alert)

@@ -46,12 +46,14 @@ def test_a_calibration_that_brings_strangers_nearer_is_lowered():
     assert not no_laxer(weights, outcomes(6), outcomes(6, log_odds=-7)).any()
 
 
+@pytest.mark.slow
 def test_a_few_writers_are_too_few(command, site):
     ran = command("adapt")
     assert (ran.status, site.toolkit().adaptation) == (0, None)
     assert "Nothing was changed: only 3 writers" in ran.out
 
 
+@pytest.mark.slow
 def test_mislabelled_ink_is_not_learned_from(command, site):
     for seed in range(10, 13):
         hand, other = SimulatedWriter(seed), SimulatedWriter(seed + 10)

@@ -166,7 +166,7 @@ def test_evaluate_agrees_with_the_acceptance_check(ask):
         lengths = file["lengths"][: sum(strokes for page in pages for _, strokes in page["units"])]
         index = np.frombuffer(json.dumps(pages).encode(), dtype=np.uint8)
         np.savez("few.npz", steps=file["steps"][:, : lengths.sum()], lengths=lengths, index=index)
-    check = [sys.executable, SHARED / "checks/accuracy.py", "few.npz", "--pages", "1", "--matcher", "thesis"]
+    check = [sys.executable, "-B", SHARED / "checks/accuracy.py", "few.npz", "--pages", "1", "--matcher", "thesis"]
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     expected = json.loads(subprocess.run(check, capture_output=True, check=True, env=os.environ | path).stdout)
     (results,) = ask("evaluate", "few.npz", "--enroll", 1, "--matcher", "thesis", "--no-report")

@@ -107,6 +107,7 @@ def test_a_long_page_is_cut_at_its_lines_in_any_alphabet(tmp_path):
     assert [unit.text for unit in page.units] == [line.translate(GREEK) for line in LINES]
 
 
+@pytest.mark.slow
 def test_a_long_page_with_no_line_breaks_is_cut_where_the_recognizer_agrees(tmp_path):
     page_of(tmp_path, LINES, " ".join)
     (page,) = read_corpus(tmp_path)

@@ -28,6 +28,7 @@ PLUGINS = Plugins()
         for name, part in offer.items()
     ],
 )
+@pytest.mark.slow
 def test_every_built_in_conforms(check, part):
     check(part)
 
@@ -51,6 +52,7 @@ def test_the_readers_of_the_extras_conform(name):
     check_its_reader(path.suffix, path.read_bytes())
 
 
+@pytest.mark.slow
 def test_the_checks_catch_faults():
     class Swayed(Gmm):
         def statistic(self, pieces):

@@ -16,6 +16,7 @@ def stored_lookalikes(site):
 
 
 @pytest.mark.both_stores
+@pytest.mark.slow
 def test_a_stray_page_is_marked_whatever_the_order_until_it_is_kept(site, command):
     for page in (page_by(BEN), *(page_by(STRANGER, page=number) for number in range(3))):
         done = enroll_pages(site, "New", [page])

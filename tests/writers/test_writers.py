@@ -40,6 +40,7 @@ def on_disk(site, content):
     return found
 
 
+@pytest.mark.slow
 def test_enrollment_reports_and_counts_a_file_once(command, tmp_path):
     short = save(tmp_path / "short.json", page_by(STRANGER, 40))
     assert "too little" in command("enroll", "Dee", short).out
@@ -69,10 +70,12 @@ def test_two_styles_are_found_and_both_are_named(site, command, tmp_path):
 @pytest.mark.parametrize(
     "option", [*(("--matcher", m) for m in ("thesis", "letters", "style", "gmm")), ("--recognizer", "graphemes")]
 )
+@pytest.mark.slow
 def test_profiles_are_rebuilt_from_the_ink_for_another_toolkit(command, tmp_path, option):
     assert named(command, save(tmp_path / "probe.json", page_by(BEN)), *option) == BEN
 
 
+@pytest.mark.slow
 def test_profiles_are_rebuilt_when_a_model_changes(site, command, tmp_path):
     with site.store.registry.writing() as connection:
         for table in (schema.analyses, schema.profiles, schema.fits):
@@ -80,6 +83,7 @@ def test_profiles_are_rebuilt_when_a_model_changes(site, command, tmp_path):
     assert named(command, save(tmp_path / "probe.json", page_by(BEN))) == BEN
 
 
+@pytest.mark.slow
 def test_a_running_daemon_follows_every_change(desk, command, tmp_path):
     def heard(hand, pen):
         desk.follow()
@@ -107,6 +111,7 @@ def test_export_holds_the_ink_as_it_was_enrolled(command, tmp_path):
     assert (about["name"], [entry["action"] for entry in about["audit"]]) == (BEN, ["enroll", "export"])
 
 
+@pytest.mark.slow
 def test_erasure_is_complete_and_survives_a_restore(site, desk, command, tmp_path):
     page = page_by(ZOE)
     desk.send("p", page[:150])
@@ -144,6 +149,7 @@ def test_erasing_reaches_a_name_that_was_merged_in(command, tmp_path):
     assert listed(command).keys() == {ZOE}
 
 
+@pytest.mark.slow
 def test_erasure_drops_exactly_the_fits_that_learned_from_the_writer(site, monkeypatch):
     def learned_from():
         stored = site.store.registry.rows(sql.select(schema.fits.c.toolkit, schema.fits.c.basis))
