@@ -23,7 +23,7 @@ unexport PYTHONDONTWRITEBYTECODE
 export OPENBLAS_NUM_THREADS = 1
 export OMP_NUM_THREADS = 1
 
-.PHONY: demo test test-all test-slow test-oldest test-extras lint system clean
+.PHONY: demo test test-all test-slow test-system test-oldest test-extras lint system clean
 
 demo: $(LIGHT)/installed
 	$(LIGHT)/bin/wid-stream demo
@@ -34,7 +34,10 @@ test: $(LIGHT)/installed
 test-all: test test-slow
 
 test-slow:
-	$(MAKE) --jobs 2 --output-sync lint system test-oldest test-extras $(NATS) $(AXE)
+	$(MAKE) --jobs 2 --output-sync $(FULL)/installed system test-oldest test-extras $(NATS) $(AXE)
+	$(MAKE) --jobs 2 --output-sync lint test-system
+
+test-system: $(FULL)/installed system $(NATS) $(AXE)
 	$(FULL)/bin/$(PYTEST) -m "($(SLOW)) and not extras"
 
 test-extras: $(EXTRAS)/installed
@@ -49,7 +52,7 @@ test-oldest: $(OLDEST)/installed $(OLDEST_SQLITE)
 lint: $(FULL)/installed
 	$(FULL)/bin/ruff check .
 	$(FULL)/bin/ruff format --check .
-	$(FULL)/bin/mypy
+	nice $(FULL)/bin/mypy
 	$(FULL)/bin/lint-imports
 
 system:

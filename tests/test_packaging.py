@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from rig import ROOT, SHARED
+from rig import NAMES, ROOT, page_by, save
 
 from wid_stream.engine.calibration import trained_weights
 from wid_stream.engine.toolkit import DEFAULT_MATCHERS, Toolkit
@@ -60,12 +60,13 @@ def test_the_example_settings_load_for_one_server_and_for_a_fleet(tmp_path):
 
 
 @pytest.mark.train
-@pytest.mark.shared
 def test_training_a_network_is_seeded_and_gives_a_model_that_runs(tmp_path, monkeypatch):
     from wid_stream.conformance import check_screen
 
     monkeypatch.setenv("TORCH_COMPILE_DISABLE", "1")  # compiling would take longer than these few updates
-    words = ("train", SHARED / "corpora" / "unipen.npz", "--only", "screen", "--effort", "0.003")
+    for name in NAMES[::2]:
+        save(tmp_path / "ink" / name / "page.json", page_by(name))
+    words = ("train", "ink", "--only", "screen", "--effort", "0.003")
     for out in ("one", "other"):
         run(sys.executable, "-m", "wid_stream", *words, "--out", out, cwd=tmp_path)
     assert np.array_equal(*(np.fromfile(tmp_path / out / "screen.onnx", np.uint8) for out in ("one", "other")))

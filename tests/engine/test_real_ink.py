@@ -14,7 +14,7 @@ from wid_stream.engine.policy import Policy
 from wid_stream.engine.statistic import Kind
 from wid_stream.ink.stroke import Drawn, Stroke
 from wid_stream.lab.corpus import read_packed
-from wid_stream.lab.training.hands import gather_hands
+from wid_stream.lab.training.hands import gather_hands, is_held_out
 from wid_stream.plugin.ink_files import read_ink
 
 pytestmark = pytest.mark.shared
@@ -51,7 +51,8 @@ def test_enrollment_warns_of_an_odd_sample_and_of_a_second_name(real_site):
 def test_capitals_and_figures_never_count_against_a_writer(tmp_path):
     """With writers whom no network was trained on."""
     site, others = site_at(tmp_path), {}
-    for hand in gather_hands(read_packed(SHARED / "corpora" / "unipen.npz")):
+    pages = read_packed(SHARED / "corpora" / "unipen.npz")
+    for hand in gather_hands([page for page in pages if is_held_out(page.writer)]):
         kinds = {Kind.TEXT: [], Kind.CAPITALS: [], Kind.FIGURES: []}
         for text, first, stop in zip(hand.texts, hand.unit_bounds, hand.unit_bounds[1:], strict=False):
             letters, digits = sum(map(str.islower, text)), sum(map(str.isdigit, text))
@@ -59,7 +60,7 @@ def test_capitals_and_figures_never_count_against_a_writer(tmp_path):
                 Kind.TEXT if letters > 0.8 * len(text) > 1 else Kind.CAPITALS if text.isupper() and not digits else None
             )
             kind = Kind.FIGURES if digits and not any(map(str.isalpha, text)) else kind
-            if hand.held_out and kind is not None:
+            if kind is not None:
                 kinds[kind].append((len(text), hand.trace.part(first, stop)))
         amounts = {kind: sum(size for size, _ in units) for kind, units in kinds.items()}
         if amounts[Kind.TEXT] >= 350 and amounts[Kind.CAPITALS] + amounts[Kind.FIGURES] >= 50:

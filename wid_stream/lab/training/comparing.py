@@ -12,7 +12,7 @@ from wid_stream.engine.statistic import Kind
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.lab.outcomes import Differences, Outcome, differences, outcomes_at
 from wid_stream.lab.training.fusion import LEAST_WRITTEN, read_writer
-from wid_stream.lab.training.hands import Hand
+from wid_stream.lab.training.hands import Hand, is_held_out
 from wid_stream.lab.trials import MockSite, Writer, gallery_for
 from wid_stream.plugin.discovery import Plugins
 
@@ -28,7 +28,7 @@ class NotComparedError(Exception):
 def keep_for_comparison(hands: Sequence[Hand]) -> list[Hand]:
     """Some of the writers with enough ink. Those whom the networks never meet anyway come first."""
     ample = [hand for hand in hands if hand.characters > LEAST_WRITTEN]
-    ample.sort(key=lambda hand: (not hand.held_out, zlib.crc32(hand.writer.encode())))
+    ample.sort(key=lambda hand: (not is_held_out(hand.writer), zlib.crc32(hand.writer.encode())))
     count = min(int(len(ample) * COMPARED_SHARE), MOST_COMPARED)
     return ample[:count] if count >= FEWEST_COMPARED else []
 

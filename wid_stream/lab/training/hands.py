@@ -32,11 +32,6 @@ class Hand:
     def characters(self) -> float:
         return float(self.written[-1])
 
-    @property
-    def held_out(self) -> bool:
-        """Kept from the networks, so that calibration and tests meet writers that are new."""
-        return zlib.crc32(self.writer.encode()) % HELD_OUT_ONE_IN == 0
-
     def passage(self, start: float, characters: float) -> Trace:
         first, stop = self.written.searchsorted([start, start + characters]).tolist()
         first = min(first, len(self.trace) - 1)
@@ -44,6 +39,11 @@ class Hand:
 
     def somewhere(self, characters: float, random: np.random.Generator) -> Trace:
         return self.passage(random.uniform(0, max(self.characters - characters, 0)), characters)
+
+
+def is_held_out(writer: str) -> bool:
+    """Whether a writer is kept from the networks, so that calibration and tests meet writers that are new."""
+    return zlib.crc32(writer.encode()) % HELD_OUT_ONE_IN == 0
 
 
 def draw_hands(hands: list[Hand], random: np.random.Generator, most: float = 2000) -> Iterator[int]:

@@ -22,7 +22,7 @@ from wid_stream.lab.training import backgrounds, fusion, recognizer, screen, sty
 from wid_stream.lab.training.batches import Course
 from wid_stream.lab.training.comparing import keep_for_comparison
 from wid_stream.lab.training.export import export
-from wid_stream.lab.training.hands import Hand, gather_hands
+from wid_stream.lab.training.hands import Hand, gather_hands, is_held_out
 from wid_stream.lab.training.reading import read_pages
 from wid_stream.lab.training.style_examples import COPIES, Examples, mildly_changed, widely_changed
 from wid_stream.lab.training.style_prior import style_prior
@@ -67,7 +67,7 @@ class Recipe:
 
     @cached_property
     def hands(self) -> list[Hand]:
-        return [hand for hand in self.everyone if not hand.held_out] or self.everyone
+        return [hand for hand in self.everyone if not is_held_out(hand.writer)] or self.everyone
 
     @cached_property
     def pieces(self) -> list[list[Piece]]:
