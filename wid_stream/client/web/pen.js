@@ -29,7 +29,7 @@ function ifAllowed(work) {
 }
 
 /** A random name for this browser, by which the daemon tells two devices that write as one pen apart. */
-export const device = ifAllowed(() => (localStorage["wid-stream device"] ??= randomName())) ?? randomName();
+export const device = ifAllowed(() => (window.localStorage["wid-stream device"] ??= randomName())) ?? randomName();
 
 export class Pen extends EventTarget {
   state = "connecting";
