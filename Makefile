@@ -14,7 +14,8 @@ SYSTEM_PROGRAMS = mosquitto mosquitto_pub pg_ctlcluster chromium systemd-analyze
 # The accessibility check that the browser tests run in every page.
 AXE = node_modules/axe-core/axe.min.js
 
-SLOW = slow or shared or system or train
+NEEDS_MORE = shared or system or train
+SLOW = slow or $(NEEDS_MORE)
 PYTEST = pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # Packages are installed without compiling them, so Python must be allowed to keep what it compiles.
@@ -47,7 +48,7 @@ test-extras: $(EXTRAS)/installed
 test-oldest: $(OLDEST)/installed $(OLDEST_SQLITE)
 	export LD_PRELOAD="$$(echo $(CURDIR)/$(OLDEST_SQLITE)/usr/lib/*/libsqlite3.so.0 /usr/lib/*/libsqlite3.so.0)"; \
 	$(OLDEST)/bin/python -c "import sqlite3; assert sqlite3.sqlite_version_info < (3, 35)" && \
-	$(OLDEST)/bin/pytest -q -m "not ($(SLOW) or extras)" $(OLDEST_TESTS)
+	$(OLDEST)/bin/pytest -q -m "not ($(NEEDS_MORE) or extras)" $(OLDEST_TESTS)
 
 lint: $(FULL)/installed
 	$(FULL)/bin/ruff check .

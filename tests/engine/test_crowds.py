@@ -117,4 +117,4 @@ def test_the_bar_for_a_name_rises_with_the_gallery_but_stays_in_reach(gallery, p
     monkeypatch.setattr(Gallery, "headcount", lambda *_: enrolled)
     writer = next(iter(gallery.rows_of))
     (best,) = rank(gallery, pieces[1][:1], [Answer({writer: bar}, [])], None)
-    assert best.log_odds == pytest.approx(Policy().naming_threshold, abs=0.02)
+    assert best.log_odds == pytest.approx(Policy().naming_threshold, abs=0.01)

@@ -77,10 +77,9 @@ def test_a_calibration_that_names_too_few_is_mended_for_writers_never_seen(tmp_p
         return sum(verdict.writer is not None for verdict in site.identify_each(inks))
 
     ran = run_command(["adapt", "--json", "--data", tmp_path], capsys, monkeypatch)
-    assert (ran.records[-1]["switched"], "the network is left as it is: that takes 30 writers" in ran.err) == (
-        True,
-        True,
-    )
+    assert ran.records[-1]["switched"]
+    notes = [line for line in ran.err.splitlines() if not line.endswith("%")]  # the rest show progress
+    assert notes == ["the network is left as it is: that takes 30 writers"]
     for writer in range(18, 28):
         enroll_pages(site, str(writer), [real_page(writer, page) for page in range(4)])
     newcomers, strangers = named(range(18, 28)), named(range(28, 48))

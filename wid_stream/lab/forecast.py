@@ -14,7 +14,7 @@ from wid_stream.engine.context import Context
 from wid_stream.engine.session import Session, Turn
 from wid_stream.engine.statistic import Kind, characters_in, total
 from wid_stream.engine.toolkit import Toolkit
-from wid_stream.lab.trials import MockSite, Writer, calibrate, gallery_of, opening
+from wid_stream.lab.trials import MockSite, Writer, calibration_trials, gallery_of, opening, weights_for
 from wid_stream.site import Site
 
 FEWEST_WRITERS, MOST_WRITERS = 10, 300
@@ -69,7 +69,7 @@ def fitted_weights(toolkit: Toolkit, everyone: Sequence[Writer]) -> Floats:
             members = min(size, len(drawn) // 2)
             yield MockSite(drawn[:members], drawn[members:], np.exp(random.uniform(np.log(80), np.log(900))))
 
-    return calibrate(toolkit, sites())
+    return weights_for(calibration_trials(toolkit, site) for site in sites())
 
 
 def forecast(site: Site, everyone: Sequence[Writer], weights: Floats | None) -> list[Forecast]:

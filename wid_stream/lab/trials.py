@@ -1,6 +1,7 @@
 """Mock sites drawn from labelled writers, to fit a calibration or to measure one."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from math import log
 from typing import NamedTuple
 
@@ -76,12 +77,12 @@ def trials_at(site: MockSite, gallery: Gallery) -> Iterator[Trial]:
                 )
 
 
-def calibrate(toolkit: Toolkit, sites: Iterable[MockSite]) -> Floats:
-    """The weights that turn this toolkit's scores into log-likelihood ratios on these sites."""
-    return weights_for(trial for site in sites for trial in trials_at(site, gallery_for(toolkit, site)))
+def calibration_trials(toolkit: Toolkit, site: MockSite) -> list[Trial]:
+    """The trials of a site whose gallery has no calibration yet."""
+    return list(trials_at(site, gallery_for(toolkit, site)))
 
 
-def weights_for(trials: Iterable[Trial]) -> Floats:
-    """The weights that fit these trials best."""
-    features, priors, truths = map(np.array, zip(*trials, strict=True))
+def weights_for(trials_by_site: Iterable[list[Trial]]) -> Floats:
+    """The weights that best turn the scores of these trials into log-likelihood ratios."""
+    features, priors, truths = map(np.array, zip(*chain.from_iterable(trials_by_site), strict=True))
     return fit_weights(features, priors, truths)

@@ -31,7 +31,7 @@ class Course(NamedTuple):
 
     @classmethod
     def of(cls, updates: int, effort: float, seed: int, track: Track) -> Course:
-        """Less effort makes fewer updates. More makes larger batches, which cost a GPU little more than small ones."""
+        """Less effort makes fewer updates. More effort makes larger batches."""
         return cls(max(round(updates * min(effort, 1)), 1), round(BATCH_STEPS * max(effort, 1)), seed, track)
 
 

@@ -39,6 +39,7 @@ def compare_models(in_use: Plugins, trained: Plugins, hands: Sequence[Hand], pol
         raise NotComparedError(
             f"that takes {FEWEST_COMPARED / COMPARED_SHARE:.0f} writers with over {LEAST_WRITTEN} characters"
         )
+    # The new models go first, since they are the ones that may lack a calibration.
     after, before = (list(_outcomes(plugins, hands, policy)) for plugins in (trained, in_use))
     return differences(before, after)
 

@@ -163,7 +163,8 @@ def at_mock_sites[Result](
     """What `work` makes of each site, or of every so many. They are large, so each is drawn where it is used."""
 
     def at(numbered: tuple[int, Design]) -> Result | None:
-        site = _mock_site(sources, numbered[1], np.random.default_rng([seed, numbered[0]]))
+        number, design = numbered
+        site = _mock_site(sources, design, np.random.default_rng([seed, number]))
         return work(site) if site.members else None
 
     return [result for result in on_every_core(at, list(enumerate(designs()))[::one_in]) if result is not None]

@@ -1,12 +1,14 @@
 """The shape that every network shares, and the loop that trains one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import torch
+from numpy.random import Generator
 from torch import Tensor, nn
 
 from wid_neural.packing import STRIDE
-from wid_stream.lab.training.batches import DEVICE, GAP, Batch, Course
+from wid_stream.arrays import Floats
+from wid_stream.lab.training.batches import DEVICE, GAP, Batch, Course, batches
 
 # Where a processor lacks bfloat16, it is emulated at many times the cost of float32.
 HALF_PRECISION = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
@@ -51,11 +53,13 @@ def pace(update: int, updates: int, warm_up: int = 100) -> float:
     return min((update + 1) / warm_up, 1.0, (1.005 - update / updates) / 0.7)
 
 
-def optimize(
+def optimize[Label](
     network: Network,
     loss: Callable[[Tensor, Batch], Tensor],
-    batches: Iterable[Batch],
+    examples: Callable[[Generator], Iterator[tuple[Floats, Label]]],
+    targets: Callable[[Sequence[Label]], Tensor],
     course: Course,
+    *,
     decay: float,
     extras: Sequence[nn.Module] = (),
 ) -> Network:
@@ -72,7 +76,7 @@ def optimize(
     ]
     run = torch.compile(network, dynamic=False) if DEVICE.type == "cpu" else network
     torch.set_flush_denormal(True)
-    for _, batch in zip(course.track(range(course.updates)), batches, strict=True):
+    for _, batch in zip(course.track(range(course.updates)), batches(course, examples, targets), strict=True):
         model.zero_grad()
         inputs, mask = (each.to(DEVICE, non_blocking=True) for each in (batch.inputs, batch.mask))
         with torch.autocast(DEVICE.type, torch.bfloat16, enabled=HALF_PRECISION):

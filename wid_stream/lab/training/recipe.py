@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, partial
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +25,7 @@ from wid_stream.lab.training.hands import Hand, gather_hands, is_held_out
 from wid_stream.lab.training.reading import read_pages
 from wid_stream.lab.training.style_examples import COPIES, Examples, mildly_changed, widely_changed
 from wid_stream.lab.training.style_prior import style_prior
-from wid_stream.lab.trials import MockSite, Trial, gallery_for, trials_at, weights_for
+from wid_stream.lab.trials import calibration_trials, weights_for
 from wid_stream.plugin.discovery import Plugins
 from wid_thesis import Thesis
 
@@ -110,10 +109,7 @@ class Recipe:
         return [[fusion.narrowed(writer, columns) for writer in source] for source in self.sources]
 
     def _calibrated(self, toolkit: Toolkit, sources: list[fusion.Source], one_in: int) -> Floats:
-        def trials(site: MockSite) -> list[Trial]:
-            return list(trials_at(site, gallery_for(toolkit, site)))
-
-        return weights_for(chain.from_iterable(fusion.at_mock_sites(trials, sources, self.seed, one_in)))
+        return weights_for(fusion.at_mock_sites(partial(calibration_trials, toolkit), sources, self.seed, one_in))
 
     def _save(self, name: str, arrays: backgrounds.Arrays) -> None:
         np.savez_compressed(self.out / f"{name}.npz", allow_pickle=False, **arrays)
@@ -170,5 +166,5 @@ class Recipe:
         if (weights := trained_weights(toolkit, self.out)) is None:
             raise UserError("the thresholds need a calibration for these models: run the stage calibration first")
         measure = partial(thresholds.measure, toolkit, weights, general := shipped_thresholds())
-        levels = thresholds.pooled(fusion.at_mock_sites(measure, self._sources_for(toolkit), self.seed))
+        levels = thresholds.combined(fusion.at_mock_sites(measure, self._sources_for(toolkit), self.seed))
         save_thresholds(thresholds.thresholds_for(levels, general), self.out)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from wid_stream.arrays import Floats
 from wid_stream.ink.frames import FEATURES, to_frames
 from wid_stream.lab.training import augment, capture
-from wid_stream.lab.training.batches import Batch, Course, batches
+from wid_stream.lab.training.batches import Batch, Course
 from wid_stream.lab.training.hands import Hand, draw_hands
 from wid_stream.lab.training.network import Network, optimize
 
@@ -59,4 +59,4 @@ def train_recognizer(hands: list[Hand], alphabet: str, course: Course) -> Networ
         return total / int(counts.sum())
 
     network = Network(FEATURES, WIDTH, DILATIONS, len(alphabet) + 1)
-    return optimize(network, loss, batches(course, partial(examples, hands), coded), course, 0.05)
+    return optimize(network, loss, partial(examples, hands), coded, course, decay=0.05)

@@ -14,7 +14,7 @@ from wid_stream.ink.frames import FEATURES, to_frames
 from wid_stream.ink.orientation import ORIENTATIONS, turned
 from wid_stream.ink.trace import Trace
 from wid_stream.lab.training import augment, capture, doodles
-from wid_stream.lab.training.batches import GAP, Batch, Course, batches
+from wid_stream.lab.training.batches import GAP, Batch, Course
 from wid_stream.lab.training.formulas import formula
 from wid_stream.lab.training.hands import Hand, draw_hands
 from wid_stream.lab.training.network import Network, optimize
@@ -79,4 +79,4 @@ def train_screen(hands: list[Hand], course: Course) -> Network:
         return torch.add(drawn, (lying * writing).sum()) / int(batch.lengths.sum())
 
     network = Network(FEATURES, WIDTH, DILATIONS, 1 + len(ORIENTATIONS))
-    return optimize(network, loss, batches(course, partial(examples, hands), by_step), course, 0.05)
+    return optimize(network, loss, partial(examples, hands), by_step, course, decay=0.05)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from wid_neural.hand_network import Layout
 from wid_stream.ink.frames import FEATURES
-from wid_stream.lab.training.batches import Batch, Course, batches
+from wid_stream.lab.training.batches import Batch, Course
 from wid_stream.lab.training.network import Network, optimize
 from wid_stream.lab.training.style_examples import Examples
 
@@ -49,4 +49,4 @@ def train_style(examples: Callable[[Generator], Examples], classes: int, course:
         embedded = nn.functional.normalize(embed(pooled(outputs, batch, LAYOUT)))
         return margin_loss(embedded, writers.weight, batch.targets)
 
-    return optimize(network, loss, batches(course, examples, torch.tensor), course, 0.1, [embed, writers])
+    return optimize(network, loss, examples, torch.tensor, course, decay=0.1, extras=[embed, writers])

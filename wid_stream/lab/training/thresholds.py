@@ -61,7 +61,7 @@ def measure(toolkit: Toolkit, weights: Floats, general: Thresholds, site: MockSi
     return levels
 
 
-def pooled(sites: Sequence[Levels]) -> Levels:
+def combined(sites: Sequence[Levels]) -> Levels:
     """The levels of several sites together."""
     if not sites:
         raise UserError("the thresholds need writers with enough ink to enroll some and keep some back")
