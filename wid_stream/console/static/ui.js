@@ -3,6 +3,7 @@
 import { connection } from "./connection.js";
 
 const CONTROLS = "a[href], button, input, select, textarea, summary";
+const MOST_NAMED = 12;
 
 const nodes = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
@@ -79,6 +80,17 @@ export function toast(text, tone = "good") {
 }
 
 export const notice = (tone, ...children) => h(`div.notice.${tone}`, ...children);
+
+/** A notice with a list of texts, of which all but the first few are folded away. Nothing, if there are none. */
+export function listed(tone, title, items, gap = ", ") {
+  const rest =
+    items.length > MOST_NAMED &&
+    h("details", h("summary", `and ${items.length - MOST_NAMED} more`), items.slice(MOST_NAMED).join(gap));
+  return items.length > 0 && notice(tone, h("b", `${title}\n`), items.slice(0, MOST_NAMED).join(gap), rest);
+}
+
+/** Backquoted words become code. */
+export const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
 
 /** It rests while its action runs, without losing the focus. A failure is shown in its form or dialog, or as a toast. */
 export function button(label, action, look = "") {

@@ -12,6 +12,7 @@ import {
   fill,
   h,
   input,
+  listed,
   name,
   notice,
   sentence,
@@ -20,7 +21,6 @@ import {
 import { chosenColumns, columnChoice } from "./plan.js";
 import { enrollFiles } from "./upload.js";
 
-const MOST_LISTED = 12;
 const COLUMNS = {
   writer: "Id or full name",
   first_name: "First name",
@@ -54,11 +54,6 @@ export function acceptDrops(page) {
     askForClass(page, dropped(event.dataTransfer));
   }
   addEventListener("drop", ondrop, { signal: page.signal });
-}
-
-function listed(tone, title, items) {
-  const rest = items.length > MOST_LISTED ? `\nand ${items.length - MOST_LISTED} more` : "";
-  return items.length > 0 && notice(tone, h("b", `${title}\n`), items.slice(0, MOST_LISTED).join("\n"), rest);
 }
 
 function planned(writers, describe) {
@@ -95,7 +90,7 @@ async function planFolders(page, chosen, signal) {
   const content = [
     h("p", newAndKnown(writers)),
     planned(writers, describe),
-    listed("warn", "Left out", leftOut),
+    listed("warn", "Left out", leftOut, "\n"),
     field("Add them all to the group", group),
   ];
   const act = () => void enrollFiles(page, writers.map(enrollment));
@@ -110,12 +105,12 @@ async function planRoster(page, body, { signal, column, replan }) {
   const columns = columnChoice({ headings, columns: faults.length ? {} : { writer: [] } }, column, COLUMNS);
   if (columns) columns.onchange = () => replan(chosenColumns(columns));
   const content = [
-    listed("bad", "Mend these and choose the file again, or say which column is which", faults),
+    listed("bad", "Mend these and choose the file again, or say which column is which", faults, "\n"),
     !faults.length && [
       h("p", `${newAndKnown(writers)} A roster holds no ink, so the new ones still have to write.`),
       planned(writers, describe),
     ],
-    listed("busy", "How it was read", notes),
+    listed("busy", "How it was read", notes, "\n"),
     columns,
   ];
   async function act() {

@@ -1,8 +1,22 @@
 // Cohorts: when each group's writers expire, and erasing a group at once.
 
 import { api } from "../api.js";
-import { ask, button, count, dialog, empty, field, fill, h, heading, input, name, table, toast } from "../ui.js";
-import { listed } from "./plan.js";
+import {
+  ask,
+  button,
+  count,
+  dialog,
+  empty,
+  field,
+  fill,
+  h,
+  heading,
+  input,
+  listed,
+  name,
+  table,
+  toast,
+} from "../ui.js";
 
 const withReasons = (waiting) => waiting.map((each) => `${each.name}: ${each.reason}.`);
 

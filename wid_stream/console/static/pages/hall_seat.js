@@ -1,9 +1,8 @@
 // One person in a hall: their ink, and what can be done about it.
 
 import { api, LONG, request } from "../api.js";
-import { ask, badge, button, count, dialog, field, h, input, name, notice, toast } from "../ui.js";
+import { ask, badge, button, count, dialog, field, h, input, listed, name, notice, toast } from "../ui.js";
 import { inkViewer } from "./ink.js";
-import { listed } from "./plan.js";
 
 // Each state takes the sign and colour of a state that other pages show.
 const LOOKS = {

@@ -1,9 +1,9 @@
 // The halls that are being enrolled, and starting one from a seat plan.
 
 import { api } from "../api.js";
-import { button, count, empty, field, fill, h, heading, input, name, notice, table, when } from "../ui.js";
+import { button, count, empty, field, fill, h, heading, input, listed, name, notice, table, when } from "../ui.js";
 import { hall } from "./hall.js";
-import { askForPlan, listed } from "./plan.js";
+import { askForPlan } from "./plan.js";
 import { promptsButton } from "./prompts.js";
 
 export async function halls(root, page) {

@@ -15,6 +15,7 @@ import {
   name,
   naturally,
   notice,
+  prose,
   refill,
   searchBox,
   sentence,
@@ -50,12 +51,11 @@ function note({ problem, final, tied, turn }) {
 
 /** A worker's sign of drift. In a fleet the counts are that worker's alone, so it is named. */
 function driftNotice({ seen, advice, pens, worker }) {
-  const commands = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
   return notice(
     "warn",
     h("p", h("strong", sentence(seen)), worker && ` (worker ${worker})`),
     pens && h("p", pens.map((pen, index) => [index > 0 && ", ", h("code", pen)])),
-    h("p", commands(sentence(advice)), "."),
+    h("p", prose(sentence(advice)), "."),
   );
 }
 

@@ -14,7 +14,6 @@ const ROLES = {
 };
 const GUESS = "guess";
 const MOST_ROWS = 500;
-const MOST_NAMED = 12;
 
 /** The choices that were made in `element`, as the API takes them. */
 export const chosenColumns = (element) =>
@@ -52,14 +51,6 @@ export function rowsAsRead({ rows }) {
       rows.length > MOST_ROWS && h("p", `and ${rows.length - MOST_ROWS} more`),
     )
   );
-}
-
-/** A notice with a list of texts, of which all but the first few are folded away. Nothing, if there are none. */
-export function listed(tone, title, items, gap = ", ") {
-  const rest =
-    items.length > MOST_NAMED &&
-    h("details", h("summary", `and ${items.length - MOST_NAMED} more`), items.slice(MOST_NAMED).join(gap));
-  return items.length > 0 && notice(tone, h("b", `${title}\n`), items.slice(0, MOST_NAMED).join(gap), rest);
 }
 
 const isUnchanged = (file) =>

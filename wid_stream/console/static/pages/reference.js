@@ -1,10 +1,7 @@
 // The OpenAPI page, drawn from the daemon's own schema.
 
 import { api, download } from "../api.js";
-import { button, fill, h, heading, sentence } from "../ui.js";
-
-/** Backquoted words become code. */
-const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+import { button, fill, h, heading, prose, sentence } from "../ui.js";
 
 export async function reference(root) {
   const { info, paths, components } = await api("GET", "/openapi.json");

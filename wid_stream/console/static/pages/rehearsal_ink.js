@@ -1,9 +1,8 @@
 // Choosing whose ink from a rehearsal is added to their profile.
 
 import { api } from "../api.js";
-import { ask, count, h, name, tick } from "../ui.js";
+import { ask, count, h, listed, name, tick } from "../ui.js";
 import { reportOutcome } from "./hall_seat.js";
-import { listed } from "./plan.js";
 
 export async function addToProfiles({ path, look }) {
   const seats = await api("GET", `${path}/profile-ink`);

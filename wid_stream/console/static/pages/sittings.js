@@ -1,8 +1,23 @@
 // The list of sittings, and making one from a seat plan.
 
 import { api } from "../api.js";
-import { badge, button, count, empty, field, fill, h, heading, input, name, notice, table, tick } from "../ui.js";
-import { askForPlan, listed } from "./plan.js";
+import {
+  badge,
+  button,
+  count,
+  empty,
+  field,
+  fill,
+  h,
+  heading,
+  input,
+  listed,
+  name,
+  notice,
+  table,
+  tick,
+} from "../ui.js";
+import { askForPlan } from "./plan.js";
 import { sitting } from "./sitting.js";
 
 const ORDER = ["open", "planned", "closed"];
