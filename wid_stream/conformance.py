@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wid_stream import blobs
-from wid_stream.engine.analysis import read_whole
+from wid_stream.engine.analysis import recognize_whole
 from wid_stream.engine.gallery import SiteFit
 from wid_stream.engine.toolkit import PluginError, Toolkit, table_of
 from wid_stream.errors import InkError
@@ -21,13 +21,12 @@ AWKWARD = ([0j], [0j, 0j, 0j], [0j, 1j], [0j, 3 + 0j])  # a dot, repeated points
 
 
 def check_recognizer(recognizer: Recognizer) -> None:
-    toolkit = Toolkit(_standard().screen, recognizer, _standard().matchers)
+    toolkit = Toolkit(_standard().screen, recognizer, ())
 
     def read(pieces: Sequence[Piece]) -> list[Any]:
-        toolkit.measure(pieces)
         return [
             [value for letter in piece.letters for value in (hash(letter.symbol), *np.ravel(letter.spans))]
-            for piece in pieces
+            for piece in toolkit.recognize(pieces)
         ]
 
     _require(any(_steady(recognizer, read)), "it finds no letter in a page of writing")
@@ -40,10 +39,14 @@ def check_screen(screen: Screen) -> None:
 
 def check_matcher(matcher: Matcher) -> None:
     toolkit = Toolkit(_standard().screen, _standard().recognizer, (matcher,))
-    _steady(matcher, toolkit.measure)
-    writers = [np.array(toolkit.measure(_pieces(seed, 300))) for seed in range(3)]
+
+    def measure(pieces: Sequence[Piece]) -> list[Any]:
+        return toolkit.measure(toolkit.recognize(pieces))
+
+    _steady(matcher, measure)
+    writers = [np.array(measure(_pieces(seed, 300))) for seed in range(3)]
     profiles = np.array([own[::2].sum(axis=0) for own in writers])
-    probes = np.array([*(own[1::2].sum(axis=0) for own in writers), toolkit.measure(_awkward())[0]])
+    probes = np.array([*(own[1::2].sum(axis=0) for own in writers), measure(_awkward())[0]])
     for enrolled in (0, 1, 3):
         stored = blobs.dump(SiteFit.of(toolkit, [[own[::2]] for own in writers[:enrolled]]))
         (fit,) = blobs.load(stored, SiteFit).fits
@@ -82,12 +85,12 @@ def _require(holds: object, otherwise: str) -> None:
 
 
 def _standard() -> Toolkit:
-    return Toolkit.choose(Plugins(), ["gmm"])
+    return Toolkit.choose(Plugins(), ())
 
 
 def _pieces(seed: int, characters: int) -> list[Piece]:
-    (readings,) = read_whole(_standard(), [[stroke.drawn() for stroke in SimulatedWriter(seed).page(characters)]])
-    pieces = [each.piece for each in readings]
+    ink = [stroke.drawn() for stroke in SimulatedWriter(seed).page(characters)]
+    pieces = [each.piece for each in next(recognize_whole(_standard(), [ink]))]
     return [Piece(piece.trace, [(Label("a"),)] * len(piece.trace), strokes=piece.strokes) for piece in pieces]
 
 

@@ -3,9 +3,11 @@
 import multiprocessing
 import os
 import sys
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any
+
+MOST_THREADS = 4  # more would only wait for each other to run Python
 
 _inherited: list[Callable[[int], Any]] = []  # by forked workers, so that neither it nor its data need pickle
 
@@ -13,6 +15,13 @@ _inherited: list[Callable[[int], Any]] = []  # by forked workers, so that neithe
 def cores() -> int:
     """How many cores this process may use."""
     return os.process_cpu_count() or 1
+
+
+def in_threads[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Each item's result, in order. It is for work that is mostly the networks', which run outside Python's lock."""
+    threads = min(cores(), MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, items, buffersize=threads + 1)
 
 
 def on_every_core[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -38,15 +38,15 @@ def inspect(
 
 
 def _prepare(svg: Path | None, site: Site) -> Callable[[list[InkFile]], Iterator[tuple[int, int, str]]]:
-    from wid_stream.engine.analysis import read_whole
+    from wid_stream.engine.analysis import recognize_whole
     from wid_stream.engine.picture import picture, text_of
 
     def read(files: list[InkFile]) -> Iterator[tuple[int, int, str]]:
-        for file, readings in zip(
-            files, read_whole(site.installed_toolkit(), [file.drawn for file in files]), strict=True
+        for file, pieces in zip(
+            files, recognize_whole(site.installed_toolkit(), [file.drawn for file in files]), strict=True
         ):
             if svg:
-                svg.write_text(picture(file.drawn, readings), encoding="utf-8")
-            yield len(file.strokes), sum(len(each.x) for each in file.strokes), text_of(readings)
+                svg.write_text(picture(file.drawn, pieces), encoding="utf-8")
+            yield len(file.strokes), sum(len(each.x) for each in file.strokes), text_of(pieces)
 
     return read

@@ -14,7 +14,7 @@ class Context:
     gallery: Gallery
     policy: Policy
     pool: frozenset[int] | None = None  # the only writers who may be named; None means everyone
-    one_writer: bool = False  # look for no change of hand, and decide only at the end
+    one_writer: bool = False  # for finished ink: look for no change of hand, and decide only at the end
     transcribe: bool = False
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from wid_stream.engine.advance import Job, advance
+from wid_stream.engine.analysis import read_sums
 from wid_stream.engine.context import Context
 from wid_stream.engine.outcomes import Decision, Fault, Finding
 from wid_stream.engine.session import Session
@@ -20,7 +21,7 @@ def run_offline(
 
     The last is always the final decision. Under a claim it carries the coverage of the whole ink.
     """
-    sessions = [_whole_job(Session(), context, ink) for ink in inks]
+    sessions = _session_jobs(context, inks)
     if claimed is None:
         advance(sessions)
         return [_timeline(session) for session in sessions]
@@ -32,6 +33,14 @@ def run_offline(
         *earlier, final = _timeline(watch_job, session)
         timelines.append([*earlier, replace(final, coverage=watch.coverage)])
     return timelines
+
+
+def _session_jobs(context: Context, inks: Sequence[Sequence[Drawn]]) -> list[Job]:
+    if not context.one_writer:
+        return [_whole_job(Session(), context, ink) for ink in inks]
+    # No hand-over can change how the ink is cut, so it is all read first, which is faster.
+    sessions = map(Session.holding, read_sums(context.gallery.toolkit, inks))
+    return [Job(session, context, [], rest_at=len(ink)) for session, ink in zip(sessions, inks, strict=True)]
 
 
 def _whole_job(stream: Session | Watch, context: Context, ink: Sequence[Drawn]) -> Job:

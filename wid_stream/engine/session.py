@@ -4,7 +4,7 @@ import msgspec
 from msgspec.structs import replace
 
 from wid_stream.engine.analysis import Reading
-from wid_stream.engine.change_detector import Bar, Held
+from wid_stream.engine.change_detector import Bar, ChangeDetector, Held
 from wid_stream.engine.context import Context
 from wid_stream.engine.feed import Feed
 from wid_stream.engine.gallery import Answer, Question, ScoringTask
@@ -26,6 +26,11 @@ class Session(msgspec.Struct):
     turn: Turn = msgspec.field(default_factory=Turn)
     decisions: int = 0
 
+    @classmethod
+    def holding(cls, sums: list[Statistic]) -> Session:
+        """With one turn of ink that is read already, and summed by kind."""
+        return cls(turn=Turn(ink=ChangeDetector(sums)))
+
     def absorb(self, reading: Reading, context: Context) -> ScoringTask[list[Outcome]]:
         """Take in one piece, and decide anew if that changes the state or the writer."""
         turn, statistic = self.turn, reading.statistic
@@ -37,7 +42,7 @@ class Session(msgspec.Struct):
         # The look at the whole turn is asked for along with the piece, since every pause costs a search.
         whole = by_kind([*turn.ink.statistics, statistic]) if self._worth_a_look(statistic, context) else []
         questions = self._questions(whole, context)
-        if context.one_writer or not turn.ink.characters:
+        if not turn.ink.characters:
             turn.ink.hold(Held(reading.first, statistic, None), context.thresholds)
             answers = yield questions
         else:
@@ -70,7 +75,7 @@ class Session(msgspec.Struct):
         return [decision]
 
     def _worth_a_look(self, new: Statistic, context: Context) -> bool:
-        if context.one_writer or self.feed.rereading:
+        if self.feed.rereading:
             return False
         turn, characters = self.turn, self.turn.ink.characters + new.characters
         decided = turn.writer is not None or turn.state == "unknown"

@@ -72,13 +72,17 @@ class Toolkit:
     def look(self, pieces: Sequence[Piece]) -> list[Look]:
         return checked(self.screen, lambda: self.screen.look(pieces), lambda looks: _each(_sound_look, pieces, looks))
 
-    def measure(self, pieces: Sequence[Piece]) -> list[Floats]:
-        """Give each piece its letters, and return its statistic: all the matchers' values, side by side."""
+    def recognize(self, pieces: Sequence[Piece]) -> list[Piece]:
+        """The same pieces, each given its letters."""
         read = checked(
             self.recognizer, lambda: self.recognizer.recognize(pieces), lambda read: _each(_sound_letters, pieces, read)
         )
         for piece, letters in zip(pieces, read, strict=True):
             piece.letters = letters
+        return list(pieces)
+
+    def measure(self, pieces: Sequence[Piece]) -> list[Floats]:
+        """The statistic of each recognized piece: all the matchers' values, side by side."""
         parts = [_statistic(matcher, pieces) for matcher in self.matchers]
         return [np.concatenate(rows, dtype=np.float32) for rows in zip(*parts, strict=True)]
 

@@ -9,9 +9,8 @@ import numpy as np
 from wid_stream.arrays import Floats
 from wid_stream.db.samples import samples_of, strokes_of
 from wid_stream.engine.analysis import read_whole
-from wid_stream.engine.change_detector import ChangeDetector
 from wid_stream.engine.context import Context
-from wid_stream.engine.session import Session, Turn
+from wid_stream.engine.session import Session
 from wid_stream.engine.statistic import Kind, characters_in, total
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.lab.trials import MockSite, Writer, calibration_trials, gallery_of, opening, weights_for
@@ -85,8 +84,8 @@ def forecast(site: Site, everyone: Sequence[Writer], weights: Floats | None) -> 
         context = Context(gallery_of(toolkit, [everyone[index].enrolled for index in members], own), site.policy)
         for index, writer in enumerate(everyone):
             if index % FOLDS in (fold, (fold + 1) % FOLDS):
-                turns = [Turn(ink=ChangeDetector([total(opening(writer.passages[0], length))])) for length in lengths]
-                verdicts = context.gallery.run_batched(Session(turn=turn).rest(context) for turn in turns)
+                probes = [total(opening(writer.passages[0], length)) for length in lengths]
+                verdicts = context.gallery.run_batched(Session.holding([each]).rest(context) for each in probes)
                 for row, (verdict,) in zip(outcomes, verdicts, strict=True):
                     if verdict.writer is not None:
                         row[2 if index not in members else int(members[verdict.writer - 1] != index)] += 1

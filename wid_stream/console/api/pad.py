@@ -14,7 +14,7 @@ from wid_stream.console.live import PenRow
 from wid_stream.console.tokens import may_write_as
 from wid_stream.daemon.status import CONSOLE_PEN
 from wid_stream.db.tokens import Token
-from wid_stream.engine.analysis import read_whole
+from wid_stream.engine.analysis import recognize_whole
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.errors import UserError
 from wid_stream.ink.drawing import letter_paths
@@ -125,9 +125,9 @@ def _letters(toolkit: Toolkit, payload: bytes) -> list[CutLetter]:
     if len(ink) > MOST_ON_A_SHEET:
         raise UserError(f"send at most {MOST_ON_A_SHEET} strokes")
     letters = []
-    for reading in next(read_whole(toolkit, [ink])):
-        trace = Trace.of([drawn.points for _, drawn in reading.strokes])
-        for letter in reading.piece.letters:
+    for each in next(recognize_whole(toolkit, [ink])):
+        trace = Trace.of([drawn.points for _, drawn in each.strokes])
+        for letter in each.piece.letters:
             paths = [np.column_stack([path.real, path.imag]).round(1).tolist() for path in letter_paths(trace, letter)]
             letters.append(CutLetter(letter.symbol, paths))
     return letters

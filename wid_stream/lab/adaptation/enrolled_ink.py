@@ -103,6 +103,7 @@ def _altered(toolkit: Toolkit, pieces: Sequence[ReadPiece], kind: Kind, random: 
 def _statistics(pieces: Sequence[ReadPiece], toolkit: Toolkit | None) -> list[Statistic]:
     if toolkit is None:
         return [each.statistic for each in pieces]
-    rows = [toolkit.measure([Piece(each.piece.trace) for each in batch]) for batch in in_batches(pieces, BATCH)]
+    bare = (Piece(each.piece.trace) for each in pieces)
+    rows = [toolkit.measure(toolkit.recognize(batch)) for batch in in_batches(bare, BATCH)]
     values = np.concatenate(rows) if rows else ()
     return [replace(each.statistic, values=own) for each, own in zip(pieces, values, strict=True)]

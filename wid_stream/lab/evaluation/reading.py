@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from wid_stream.arrays import Floats
 from wid_stream.batches import in_batches
-from wid_stream.engine.analysis import Reading, read_whole
+from wid_stream.cores import in_threads
+from wid_stream.engine.analysis import Recognition, recognize_whole
 from wid_stream.engine.kinds import kinds_of
 from wid_stream.engine.statistic import Statistic
 from wid_stream.engine.toolkit import BATCH, Toolkit
 from wid_stream.engine.traits import Traits
 from wid_stream.errors import InkError
-from wid_stream.ink.piece import Letter, Piece
+from wid_stream.ink.piece import Piece
 from wid_stream.ink.stroke import Drawn
 from wid_stream.lab.corpus import read_packed
 from wid_stream.lab.evaluation.documents import Document, Split, Warn, load_documents, middle, spread
@@ -37,51 +37,33 @@ class Writer(NamedTuple):
     probed: list[list[Text]]  # for each document, an excerpt of each length
 
 
-class _Unmeasured:
-    """Takes the matchers' place while ink is only being recognized."""
-
-    name, version, width = "none", "", 1
-
-    def statistic(self, pieces: Sequence[Piece]) -> Floats:
-        return np.zeros((len(pieces), 1))
-
-
-@dataclass(frozen=True)
-class _Recognized:
-    """Takes a recognizer's place once the pieces have their letters."""
-
-    name: str
-    version: str
-
-    def recognize(self, pieces: Sequence[Piece]) -> list[list[Letter]]:
-        return [piece.letters for piece in pieces]
-
-
 class Analyser:
     def __init__(self, plugins: Plugins, recognizer: str, progress: Progress, warn: Warn) -> None:
         self.plugins, self.progress, self.warn = plugins, progress, warn
-        # Reading calls `statistic` alone, so the stand-in has no other verb.
-        unmeasured: Matcher = _Unmeasured()  # type: ignore[assignment]
-        self._toolkit = replace(Toolkit.choose(plugins, (), recognizer), matchers=(unmeasured,))
+        self._toolkit = Toolkit.choose(plugins, (), recognizer)
 
     def toolkit(self, matchers: Sequence[Matcher]) -> Toolkit:
-        """For `statistics_of`. It has the identity, and so the calibration, of one that would recognize for itself."""
-        recognizer = self._toolkit.recognizer
-        return Toolkit(self._toolkit.screen, _Recognized(recognizer.name, recognizer.version), tuple(matchers))
+        """For `statistics_of`."""
+        return replace(self._toolkit, matchers=tuple(matchers))
 
     def writers(self, splits: Sequence[Split], lengths: Sequence[int]) -> list[Writer]:
         """An excerpt is read by itself, as it would be if nothing else had been written."""
-        found: list[Writer] = []
-        for batch in self.progress(list(in_batches(splits, 4)), "Reading"):
+
+        def read(batch: list[Split]) -> list[Writer]:
             enrolled = self._texts([document.strokes for split in batch for document in split.enrolled])
             probed = iter(self._excerpts([document for split in batch for document in split.probed], lengths))
-            for split in batch:
-                own = [text for text in islice(enrolled, len(split.enrolled)) if text]
-                probes = list(islice(probed, len(split.probed)))
-                if own:
-                    found.append(Writer(split.name, own, probes))
+            return [
+                Writer(name, list(filter(None, islice(enrolled, len(own)))), list(islice(probed, len(probes))))
+                for name, own, probes in batch
+            ]
+
+        found: list[Writer] = []
+        for batch in in_threads(read, self.progress(list(in_batches(splits, 4)), "Reading")):
+            for writer in batch:
+                if writer.enrolled:
+                    found.append(writer)
                 else:
-                    self.warn(f"{split.name} is left out: the files to enroll hold no handwriting")
+                    self.warn(f"{writer.name} is left out: the files to enroll hold no handwriting")
         if len(found) < 2:
             raise InkError("an evaluation needs at least two writers, each with two files of handwriting")
         return found
@@ -94,30 +76,30 @@ class Analyser:
             hands = gather_hands(read_packed(source))
             inks = [hand.passage(0, INDEPENDENT_CHARACTERS / len(hands)).drawn() for hand in hands]
         batches = self.progress(list(in_batches(inks, BATCH)), "Reading the independent writers")
-        return [text for batch in batches for text in self._texts(batch)]
+        return [text for texts in in_threads(lambda batch: list(self._texts(batch)), batches) for text in texts]
 
     def _texts(self, inks: Sequence[Sequence[Drawn]]) -> Iterator[Text]:
-        return map(_text, read_whole(self._toolkit, inks))
+        return map(_text, recognize_whole(self._toolkit, inks))
 
     def _excerpts(self, documents: Sequence[Document], lengths: Sequence[int]) -> list[list[Text]]:
         texts: dict[tuple[int, int, int], Text] = {}  # by document and range of strokes
         wanted = []
-        whole = read_whole(self._toolkit, [each.strokes for each in documents if each.shares is None])
+        whole = recognize_whole(self._toolkit, [each.strokes for each in documents if each.shares is None])
         for index, (_, strokes, shares) in enumerate(documents):
             if shares is None:
                 shares = np.zeros(len(strokes))
-                for reading in (readings := next(whole)):
-                    numbers = [number for number, _ in reading.strokes]
-                    shares[numbers] = spread(reading.statistic.characters, reading.piece.trace)
-                texts[index, 0, len(strokes)] = _text(readings)
+                for each in (recognitions := next(whole)):
+                    numbers = [number for number, _ in each.strokes]
+                    shares[numbers] = spread(len(each.piece.letters), each.piece.trace)
+                texts[index, 0, len(strokes)] = _text(recognitions)
             wanted.append([(index, *middle(shares, length)) for length in lengths])
         unread = sorted({key for keys in wanted for key in keys} - texts.keys(), key=lambda key: key[2] - key[1])
         texts.update(zip(unread, self._texts([documents[i].strokes[a:b] for i, a, b in unread]), strict=True))
         return [[texts[key] for key in keys] for keys in wanted]
 
 
-def _text(readings: Sequence[Reading]) -> Text:
-    return [reading.piece for reading in readings if reading.statistic.characters]
+def _text(recognitions: Sequence[Recognition]) -> Text:
+    return [each.piece for each in recognitions if each.piece.letters]
 
 
 def scratch_copies(pieces: Sequence[Piece]) -> list[Piece]:

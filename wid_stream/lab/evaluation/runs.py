@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from wid_stream.arrays import Floats
-from wid_stream.engine.change_detector import ChangeDetector
+from wid_stream.cores import in_threads
 from wid_stream.engine.context import Context
 from wid_stream.engine.enrollment import Sample, find_styles, fitting_rows
 from wid_stream.engine.gallery import Gallery, SiteFit
 from wid_stream.engine.outcomes import Decision
 from wid_stream.engine.policy import Policy
-from wid_stream.engine.session import Session, Turn
+from wid_stream.engine.session import Session
 from wid_stream.engine.statistic import Statistic, by_kind
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.lab.evaluation.reading import Writer, statistics_of
@@ -46,9 +46,8 @@ class Run:
         self.samples: dict[int, list[Sample]] = {}
         self.probes: dict[int, list[list[list[Statistic]]]] = {}  # for each document and length, summed by kind
         self.passages: dict[int, list[list[Statistic]]] = {}  # the pieces of each document's longest excerpt
-        for key, writer in enumerate(writers, 1):
-            self.samples[key] = [Sample.of(toolkit, statistics_of(toolkit, text)) for text in writer.enrolled]
-            probed = [[statistics_of(toolkit, text) for text in excerpts] for excerpts in writer.probed]
+        for key, (samples, probed) in enumerate(in_threads(self._measured, writers), 1):
+            self.samples[key] = samples
             self.probes[key] = [list(map(by_kind, excerpts)) for excerpts in probed]
             if weights is not None:  # only a calibrated toolkit can watch
                 self.passages[key] = [excerpts[-1] for excerpts in probed]
@@ -75,16 +74,21 @@ class Run:
             for fold, strangers in enumerate(dealt)
         ]
 
+    def _measured(self, writer: Writer) -> tuple[list[Sample], list[list[list[Statistic]]]]:
+        """The enrolled samples, and the pieces of each excerpt of each probed document."""
+        toolkit = self.toolkit
+        samples = [Sample.of(toolkit, statistics_of(toolkit, text)) for text in writer.enrolled]
+        return samples, [[statistics_of(toolkit, text) for text in excerpts] for excerpts in writer.probed]
+
     def _context(self, members: Collection[int]) -> Context:
         fit = site_fit(self.toolkit, [own for key, own in self.samples.items() if key in members])
         profiles = [profile for profile in self.profiles if profile.writer in members]
-        return Context(Gallery.empty(self.toolkit, fit, self.weights).updated(profiles), self.policy, one_writer=True)
+        return Context(Gallery.empty(self.toolkit, fit, self.weights).updated(profiles), self.policy)
 
     def _probe(self, context: Context, keys: Iterable[int]) -> list[Trial]:
         trials = []
         for key in keys:
             for excerpts in self.probes[key]:
-                sessions = [Session(turn=Turn(ink=ChangeDetector(statistics))) for statistics in excerpts]
-                decided = context.gallery.run_batched(session.rest(context) for session in sessions)
+                decided = context.gallery.run_batched(Session.holding(sums).rest(context) for sums in excerpts)
                 trials.append(Trial(key, [decision for (decision,) in decided]))
         return trials

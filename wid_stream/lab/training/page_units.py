@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from wid_stream.engine.analysis import read_whole
+from wid_stream.engine.analysis import recognize_whole
 from wid_stream.engine.toolkit import Toolkit
 from wid_stream.errors import InkError
 from wid_stream.ink.size import vertical_runs, writing_size
@@ -27,8 +27,8 @@ class Cut(NamedTuple):
 
 def as_recognized(toolkit: Toolkit, page: Trace) -> list[Unit]:
     """The page's pieces. What the recognizer made of each stands in for a transcription, to say how long it is."""
-    (readings,) = read_whole(toolkit, [page.drawn()])
-    return [Unit(each.piece.text, each.piece.trace) for each in readings if each.piece.letters]
+    (pieces,) = recognize_whole(toolkit, [page.drawn()])
+    return [Unit(each.piece.text, each.piece.trace) for each in pieces if each.piece.letters]
 
 
 def as_transcribed(toolkit: Toolkit, page: Unit) -> list[Unit]:
@@ -62,11 +62,11 @@ def _line_cuts(page: Unit) -> list[Cut]:
 
 
 def _agreed_cuts(toolkit: Toolkit, page: Unit) -> list[Cut]:
-    (readings,) = read_whole(toolkit, [page.trace.drawn()])
-    read = [_bare([letter.symbol for letter in each.piece.letters]) for each in readings]
+    (pieces,) = recognize_whole(toolkit, [page.trace.drawn()])
+    read = [_bare([letter.symbol for letter in each.piece.letters]) for each in pieces]
     places = [index for index, symbol in enumerate(page.text) if not symbol.isspace()]
     written = _bare([page.text[index] for index in places])
-    piece_at = dict(zip(accumulate(map(len, read), initial=0), readings, strict=False))
+    piece_at = dict(zip(accumulate(map(len, read), initial=0), pieces, strict=False))
     return [
         Cut(piece_at[block.a + step].first, places[block.b + step])
         for block in SequenceMatcher(None, "".join(read), written, autojunk=False).get_matching_blocks()

@@ -16,7 +16,7 @@ def read_pages(source: Path, plugins: Plugins, needs_text: bool) -> list[Page]:
     """From a packed corpus, or from one folder for each writer, whose files may be of any length."""
     if not source.is_dir():
         return read_packed(source)
-    toolkit = Toolkit.choose(plugins, ["style"])
+    toolkit = Toolkit.choose(plugins, ())
 
     def units(paths: list[Path]) -> Iterator[Unit]:
         for path, text in transcribed(paths).items():
