@@ -58,6 +58,7 @@ def main() -> None:
     parser.add_argument("--corpus", type=Path, help="real ink for the files and the pens; by default it is simulated")
     parser.add_argument("--cache", type=Path, default=user_cache_path("wid-stream") / "benchmarks")
     parser.add_argument("--small", action="store_true", help="leave out the large inputs")
+    parser.add_argument("--pens", type=int, default=LARGE.pens, help="in the large input; a quarter as many web pens")
     parser.add_argument("--update", type=Path, metavar="FILE.md", help="renew the rows of this page's table")
     options = parser.parse_args()
     if unknown := set(options.names) - BENCHMARKS.keys():
@@ -67,7 +68,7 @@ def main() -> None:
     rows = []
     for name in options.names or BENCHMARKS:
         cells = defaultdict(list)
-        for size in (SMALL,) if options.small else (SMALL, LARGE):
+        for size in (SMALL,) if options.small else (SMALL, LARGE._replace(pens=options.pens)):
             with TemporaryDirectory() as scratch:
                 for figure in BENCHMARKS[name](Inputs(size, options.cache, Path(scratch), options.corpus)):
                     cells[figure.through, figure.what] += figure.given, figure.result

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from rig import eventually
 
 from speed.ink import HANDS, PAGES, hands
 from speed.inputs import Inputs
@@ -45,7 +44,7 @@ def _web_pens(inputs: Inputs, served: Served) -> Iterator[Figure]:
             with node.stdin:
                 node.stdin.write(msgspec.json.encode(plan))
             assert node.stdout.readline() == b"caught up\n"
-            eventually(served.is_idle)
+            served.catch_up()
             cpu = served.cpu()
             node.send_signal(signal.SIGUSR2)
             result = json.loads(node.stdout.readline())
@@ -64,7 +63,7 @@ def _identifying(inputs: Inputs, served: Served) -> Iterator[Figure]:
     own = hands(inputs.corpus)
     for seed in range(len(own), HANDS):
         served.http.post(f"/api/writers?name=simulated-{seed}", content=_as_file(SimulatedWriter(seed).page(600)))
-    eventually(served.is_idle)
+    served.catch_up()
     pages = [_as_file(pages[PAGES - 1]) for pages in own]
     times = [timed(partial(served.http.post, "/api/identify", content=page)) for page in pages]
     result = f"{duration(np.median(times))}; 95% within {duration(np.percentile(times, 95))}"

@@ -17,6 +17,7 @@ from wid_stream import Ink
 def pages(inputs: Inputs) -> Iterator[Figure]:
     size = inputs.size
     with Served(inputs.site_with_a_sitting()) as served:
+        served.catch_up()
         http = served.http
         writer = next(each["id"] for each in http.get("/api/writers").json() if each["name"] == name_of(0))
         sample = http.get(f"/api/writers/{writer}").json()["samples"][0]["id"]

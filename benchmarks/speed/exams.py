@@ -27,16 +27,16 @@ def hall(inputs: Inputs) -> Iterator[Figure]:
 
     with Served(scratch / "data") as served:
         command("hall", "start", "hall", plan, *data)
-        eventually(served.is_idle)
+        served.catch_up()
         for number, hand in enumerate(hands):
             write(f"p{number}", "enrollment", hand.page(ENROLLED))
-        eventually(served.is_idle)
+        served.catch_up()
         yield figure("`hall confirm`", f"{seats} people", "hall", "confirm", "hall")
 
         command("hall", "end", "hall", "--yes", *data)
         command("sitting", "create", "exam", plan, *data)
         command("sitting", "open", "exam", *data)
-        eventually(served.is_idle)
+        served.catch_up()
         write("p0", "exam", hands[0].page(HONEST) + SimulatedWriter(seats).page(STAND_IN))
         alert, given = eventually(lambda: served.alerts)[0], f"{seats} seats"
         sample = save(scratch / "sample.json", hands[0].page())

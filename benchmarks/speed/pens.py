@@ -25,7 +25,7 @@ from wid_stream.lab.simulated import SimulatedWriter
 
 SECONDS = 30  # of writing, at a stroke a second
 SESSION, CATCHING_UP = 200, 5000  # strokes, and strokes a second
-PROBES_A_SECOND, PROBE_STROKES = 20, 30
+PROBES_A_SECOND, PROBE_STROKES = 5, 30
 
 
 def live(inputs: Inputs) -> Iterator[Figure]:
@@ -86,8 +86,7 @@ def changes(inputs: Inputs) -> Iterator[Figure]:
         def upload() -> None:
             keys["new"] = http.post("/api/writers?name=new", content=page.read_bytes()).json()["id"]
 
-        with _probing(served):  # until the daemon has read the ink that was waiting
-            time.sleep(1)
+        served.catch_up()
         with _probing(served) as calm:
             time.sleep(3)
         yield Figure("MQTT", "The slowest verdict while nothing changes", given, duration(max(calm)))

@@ -44,6 +44,10 @@ class Served(Hall):
     def is_idle(self) -> bool:
         return self.process.cpu_percent(0.5) < 25
 
+    def catch_up(self) -> None:
+        """Wait until the daemon has read whatever ink was waiting, which would slow all that is timed."""
+        eventually(self.is_idle, seconds=900)
+
     def memory(self) -> str:
         return f"{sum(each.memory_info().rss for each in self._family()) / 1e6:.0f} MB"
 
