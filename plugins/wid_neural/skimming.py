@@ -10,7 +10,7 @@ from wid_neural.network import open_session
 from wid_stream import Floats
 
 GRAPH = Path(__file__).parent / "models" / "skim.onnx"  # one integer matrix product, of any shape
-ZERO = 128  # a profile's values are unsigned
+ZERO = 64  # a probe's values are unsigned
 PROFILE_RANGE, PROBE_RANGE = 127, 63  # with 7 bits on one side, a processor without VNNI cannot overflow
 
 
@@ -24,14 +24,15 @@ class RoughProducts:
 
     def __init__(self, profiles: Floats) -> None:
         codes, self.steps = _quantized(profiles, PROFILE_RANGE)
-        self.codes = (codes + ZERO).astype(np.uint8)
+        # As the right-hand factor, since onnxruntime pads its columns, and a few probes would cost as much as 16.
+        self.codes = codes.T.astype(np.int8, order="C")
 
     def __call__(self, probes: Floats) -> Floats:
         """(probes, profiles)"""
         codes, steps = _quantized(probes, PROBE_RANGE)
-        inputs = {"profiles": self.codes, "probes": codes.T.astype(np.int8, order="C")}
+        inputs = {"profiles": self.codes, "probes": (codes + ZERO).astype(np.uint8)}
         (products,) = _session().run(None, inputs)
-        scores: Floats = (products * self.steps).T * steps
+        scores: Floats = products * self.steps.T * steps
         return scores
 
 

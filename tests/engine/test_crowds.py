@@ -103,9 +103,9 @@ def test_the_shipped_graph_is_one_integer_product():
 
     source = """
         <ir_version: 8, opset_import: ["" : 17]>
-        skim (uint8[rows, width] profiles, int8[width, columns] probes) => (float[rows, columns] products)
-        <uint8 zero = {128}> {
-            whole = MatMulInteger(profiles, probes, zero)
+        skim (uint8[rows, width] probes, int8[width, columns] profiles) => (float[rows, columns] products)
+        <uint8 zero = {64}> {
+            whole = MatMulInteger(probes, profiles, zero)
             products = Cast<to = 1>(whole)
         }"""
     assert skimming.GRAPH.read_bytes() == parser.parse_model(source).SerializeToString()

@@ -18,7 +18,7 @@ BLOCK = 2048  # rows of an index that are prepared together
 class ProfileRows:
     """One matcher's rows. Each is an array of its own, which the next gallery shares and erasing frees.
 
-    A `compact` shelf keeps the upper half of each float32. That widens ten times as fast as a float16 does.
+    If `compact`, they keep the upper half of each float32. That widens ten times as fast as a float16 does.
     """
 
     rows: list[np.ndarray]
