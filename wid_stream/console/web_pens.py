@@ -192,9 +192,8 @@ class WebPen:
         while True:
             message = _FROM_PEN.decode(await _receive(self._socket))
             self.flushed |= message.flushed
-            if message.ink and not await self._other_device_enrolling(
-                writing=True
-            ):  # unacknowledged, it stays with the pen
+            # Ink that is not submitted is not acknowledged, and so stays with the pen.
+            if message.ink and not await self._other_device_enrolling(writing=True):
                 self._pens.port.submit_ink(self.id, bytes(message.ink))
 
     async def _other_device_enrolling(self, writing: bool) -> str | None:
