@@ -29,7 +29,7 @@ from wid_stream.lab.trials import calibration_trials, weights_for
 from wid_stream.plugin.discovery import Plugins
 from wid_thesis import Thesis
 
-UPDATES = {"recognizer": 22_000, "screen": 3_000, "style": 22_000, "robust": 22_000}
+UPDATES = {"recognizer": 22_000, "screen": 6_000, "style": 42_000, "robust": 20_000}
 STAGES = (*UPDATES, "priors", "thesis", "gmm", "letters", "calibration", "thresholds")
 ENOUGH_FOR_GRAPHEMES = 300  # writers: that recognizer needs the corpus read a second time
 ONE_SITE_IN = 3  # for the matchers and recognizers that are not the default
