@@ -52,6 +52,7 @@ def test_the_embedded_broker_replay_watch_and_a_clean_stop(site, tmp_path):
         assert not listening(hall.port)
 
 
+@pytest.mark.slow
 def test_the_demo():
     done = wid_stream("demo")
     assert done.returncode == 0, done.stderr

@@ -53,6 +53,7 @@ def test_a_matchers_fault_stops_finished_ink_but_spoils_only_its_own_live_piece(
     assert list(map(type, read_next(toolkit, feeds))) == [Reading, Reading]
 
 
+@pytest.mark.slow
 def test_summing_long_ink_does_not_keep_its_pieces(gallery, inks):
     def peak(read):
         tracemalloc.start()
