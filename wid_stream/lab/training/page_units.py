@@ -66,12 +66,13 @@ def _agreed_cuts(toolkit: Toolkit, page: Unit) -> list[Cut]:
     read = [_bare([letter.symbol for letter in each.piece.letters]) for each in pieces]
     places = [index for index, symbol in enumerate(page.text) if not symbol.isspace()]
     written = _bare([page.text[index] for index in places])
-    piece_at = dict(zip(accumulate(map(len, read), initial=0), pieces, strict=False))
+    first_strokes = [each.strokes[0][0] for each in pieces]
+    stroke_at = dict(zip(accumulate(map(len, read), initial=0), first_strokes, strict=False))
     return [
-        Cut(piece_at[block.a + step].first, places[block.b + step])
+        Cut(stroke_at[block.a + step], places[block.b + step])
         for block in SequenceMatcher(None, "".join(read), written, autojunk=False).get_matching_blocks()
         for step in range(AGREEMENT, block.size - AGREEMENT + 1)
-        if block.a + step in piece_at
+        if block.a + step in stroke_at
     ]
 
 
