@@ -79,7 +79,11 @@ def test_a_calibration_that_names_too_few_is_mended_for_writers_never_seen(tmp_p
     ran = run_command(["adapt", "--json", "--data", tmp_path], capsys, monkeypatch)
     assert ran.records[-1]["switched"]
     notes = [line for line in ran.err.splitlines() if not line.endswith("%")]  # the rest show progress
-    assert notes == ["the network is left as it is: that takes 30 writers"]
+    assert notes == [
+        "the network is left as it is: that takes 30 writers",
+        "Adapting the back end and calibration, measured on 18 writers, each while kept out:",
+        "The adapted back end and calibration are in use. `wid-stream adapt --undo` goes back.",
+    ]
     for writer in range(18, 28):
         enroll_pages(site, str(writer), [real_page(writer, page) for page in range(4)])
     newcomers, strangers = named(range(18, 28)), named(range(28, 48))
