@@ -60,9 +60,10 @@ def test_the_example_settings_load_for_one_server_and_for_a_fleet(tmp_path):
 
 
 @pytest.mark.train
-def test_training_a_network_is_seeded_and_gives_a_model_that_runs(tmp_path):
+def test_training_a_network_is_seeded_and_gives_a_model_that_runs(tmp_path, monkeypatch):
     from wid_stream.conformance import check_screen
 
+    monkeypatch.setenv("TORCH_COMPILE_DISABLE", "1")  # compiling would take longer than these few updates
     for name in NAMES[::2]:
         save(tmp_path / "ink" / name / "page.json", page_by(name))
     words = ("train", "ink", "--only", "screen", "--effort", "0.003")
