@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from rig import BEN, ZOE, drawn, page_by
 
+from wid_stream.engine import analysis
 from wid_stream.engine.analysis import Reading, read_next, read_sums, read_whole, recognize_whole
 from wid_stream.engine.feed import Feed
 from wid_stream.engine.toolkit import PluginError
@@ -40,6 +41,13 @@ def test_finished_ink_gives_the_pieces_and_statistics_of_live_ink(gallery, inks)
         assert [(each.first, each.piece.text) for each in whole] == [(each.first, each.piece.text) for each in live]
         for one, other in zip(whole, live, strict=True):
             assert one.statistic.values == pytest.approx(other.statistic.values, abs=1e-3)
+
+
+def test_a_piece_of_repeated_marks_adds_nothing_to_a_sum(gallery, inks, monkeypatch):
+    monkeypatch.setattr(analysis, "repeats_one_mark", lambda letters: True)
+    (readings,) = read_whole(gallery.toolkit, inks[1:])
+    assert readings
+    assert not any(each.statistic.characters or each.statistic.values.any() for each in readings)
 
 
 def test_a_matchers_fault_stops_finished_ink_but_spoils_only_its_own_live_piece(gallery, inks):

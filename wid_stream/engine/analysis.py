@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from wid_stream.batches import in_batches
 from wid_stream.engine.feed import Feed, Numbered, next_pieces
 from wid_stream.engine.marks import repeats_one_mark
@@ -26,6 +28,7 @@ class Recognition(NamedTuple):
     kind: Kind
     size: float
     orientation: int
+    only_marks: bool  # it then has no letters, and counts for nothing
 
 
 class Reading(NamedTuple):
@@ -88,10 +91,12 @@ def recognize_whole(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterat
 def measured(toolkit: Toolkit, recognitions: Sequence[Recognition]) -> list[Reading]:
     """The pieces, each with its statistic."""
     rows = toolkit.measure([each.piece for each in recognitions])
-    return [
-        Reading(strokes, piece, Statistic(kind, len(piece.letters), values, Traits.of(piece)), size, orientation)
-        for (_, strokes, piece, kind, size, orientation), values in zip(recognitions, rows, strict=True)
-    ]
+    readings = []
+    for each, row in zip(recognitions, rows, strict=True):
+        values = np.zeros_like(row) if each.only_marks else row
+        statistic = Statistic(each.kind, len(each.piece.letters), values, Traits.of(each.piece))
+        readings.append(Reading(each.strokes, each.piece, statistic, each.size, each.orientation))
+    return readings
 
 
 def _read_side_by_side(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterator[tuple[int, Reading]]:
@@ -152,9 +157,9 @@ def _recognize_next(
 
 def _taken_from(feed: Feed, index: int, piece: Piece) -> Recognition:
     size = feed.cutter.size
-    if repeats_one_mark(piece.letters):
+    if only_marks := repeats_one_mark(piece.letters):
         piece.letters = []
         strokes = feed.pass_over(piece)
     else:
         strokes = feed.release(piece)
-    return Recognition(index, strokes, piece, feed.classify(piece), size, feed.orientation)
+    return Recognition(index, strokes, piece, feed.classify(piece), size, feed.orientation, only_marks)
