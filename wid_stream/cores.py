@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any
 
-MOST_THREADS = 4  # more would only wait for each other to run Python
+MOST_THREADS = 4  # the part of the work that is Python runs in one at a time
 
 _inherited: list[Callable[[int], Any]] = []  # by forked workers, so that neither it nor its data need pickle
 
@@ -17,9 +17,11 @@ def cores() -> int:
     return os.process_cpu_count() or 1
 
 
-def in_threads[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], most: int = MOST_THREADS
+) -> Iterator[Result]:
     """Each item's result, in order. It is for work that is mostly the networks', which run outside Python's lock."""
-    threads = min(cores(), MOST_THREADS)
+    threads = min(cores(), most)
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(work, items, buffersize=threads + 1)
 

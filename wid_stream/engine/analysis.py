@@ -1,13 +1,13 @@
 """Reads ink in two steps, recognizing and measuring. Each takes many pieces, so that the networks run in batches."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from wid_stream.batches import in_batches
+from wid_stream.cores import in_threads
 from wid_stream.engine.feed import Feed, Numbered, next_pieces
 from wid_stream.engine.marks import repeats_one_mark
 from wid_stream.engine.statistic import Kind, Statistic, by_kind
@@ -55,7 +55,7 @@ def read_next(toolkit: Toolkit, feeds: Sequence[tuple[Feed, bool]]) -> list[Read
     """For each (feed, whether its ink is over): a piece, the fault that spoilt one, or None if it has run dry."""
     recognitions, faults = _recognize_next(toolkit, feeds)
     results: list[Reading | PluginError | None] = [faults.get(index) for index in range(len(feeds))]
-    for each, result in zip(recognitions, isolating(partial(measured, toolkit), recognitions), strict=True):
+    for each, result in zip(recognitions, isolating(partial(_measured, toolkit), recognitions), strict=True):
         results[each.source] = result
     return results
 
@@ -88,7 +88,7 @@ def recognize_whole(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterat
         yield from recognitions
 
 
-def measured(toolkit: Toolkit, recognitions: Sequence[Recognition]) -> list[Reading]:
+def _measured(toolkit: Toolkit, recognitions: Sequence[Recognition]) -> list[Reading]:
     """The pieces, each with its statistic."""
     rows = toolkit.measure([each.piece for each in recognitions])
     readings = []
@@ -103,12 +103,11 @@ def _read_side_by_side(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Ite
     """Each piece, after the index of its ink. Cutting needs no matcher, so they work behind it in a second thread."""
 
     def measure(batch: list[Recognition]) -> list[tuple[int, Reading]]:
-        return [(each.source, reading) for each, reading in zip(batch, measured(toolkit, batch), strict=True)]
+        return [(each.source, reading) for each, reading in zip(batch, _measured(toolkit, batch), strict=True)]
 
     batches = in_batches(_recognize_side_by_side(toolkit, inks), max(len(inks), FEWEST_MEASURED))
-    with ThreadPoolExecutor(1, "measuring") as thread:
-        for readings in thread.map(measure, batches, buffersize=2):
-            yield from readings
+    for readings in in_threads(measure, batches, most=1):
+        yield from readings
 
 
 def _recognize_side_by_side(toolkit: Toolkit, inks: Sequence[Sequence[Drawn]]) -> Iterator[Recognition]:

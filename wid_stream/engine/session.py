@@ -14,8 +14,6 @@ from wid_stream.engine.naming import Turn
 from wid_stream.engine.outcomes import Decision, Outcome, Transcript
 from wid_stream.engine.statistic import Statistic, by_kind, longest
 
-__all__ = ["Session", "Turn"]
-
 REJUDGE_GROWTH = 1.3  # once a turn is decided, this much more ink is worth another look
 
 
