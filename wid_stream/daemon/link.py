@@ -142,7 +142,11 @@ class Link:
             await self._wait_for(lambda: bool(self._answers))
             if any(reason.is_failure for reason in self._answers.pop()):
                 raise LinkError("it refused the subscription: the account lacks the right, or NATS is too old")
-        await self._announce(b"online")
+        try:
+            await self._announce(b"online")
+        except asyncio.CancelledError:
+            await self.say_goodbye()  # the broker may have it already, and a clean disconnection cancels the will
+            raise
 
     def read(self) -> list[paho.MQTTMessage]:
         """What has arrived. Call it several times a second, since it also hears the broker's other answers."""
